@@ -1,0 +1,5 @@
+//! `cargo bench`: Softlane and its peers on the yardstick's scenes.
+
+fn main() -> std::process::ExitCode {
+    yardstick::main(yardstick::scenes::ALL, softlane::instance)
+}
