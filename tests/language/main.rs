@@ -3,5 +3,9 @@
 mod kernel;
 #[path = "../support/mod.rs"]
 mod support;
+mod table;
 
+mod accuracy;
+mod fma;
 mod generated;
+mod special_values;
