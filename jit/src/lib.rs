@@ -1,0 +1,17 @@
+//! Softlane's compiler. It knows nothing of triangles or texture formats.
+//!
+//! A routine is written in the embedded language of [`dsl`], with shaders inlined into it by
+//! [`front`]. That gives [`ir`] for one lane, which [`passes`] optimise, [`vectorize`] fits to SIMD
+//! registers, and [`x86`] turns into machine code. The interpreter runs the same IR, to the bit.
+
+mod build;
+pub mod dsl;
+pub mod front;
+mod interpreter;
+pub mod ir;
+pub mod passes;
+mod routine;
+pub mod vectorize;
+pub mod x86;
+
+pub use routine::{AssemblyLine, Backend, Cancelled, Compiler, Context, Routine};

@@ -1,0 +1,143 @@
+//! Turns variables into values. A label gains a parameter for each variable that its construct
+//! sets and doesn't declare.
+
+use cranelift_entity::SecondaryMap;
+use rustc_hash::FxHashSet;
+
+use crate::{
+    build::{
+        self,
+        rewrite::{Rewrite, Source},
+    },
+    ir::{Function, Label, Node, Op, Region, Value, Values},
+};
+
+pub(super) fn run(function: Function) -> Function {
+    let mut sets = Sets {
+        function: &function,
+        open: Vec::new(),
+        declared_at: SecondaryMap::new(),
+        seen: FxHashSet::default(),
+        by_label: SecondaryMap::new(),
+    };
+    sets.region(&function.body);
+    Ssa { source: Source::new(&function), sets: &sets.by_label, history: Vec::new() }.rewrite()
+}
+
+/// Finds the variables that each construct sets.
+struct Sets<'f> {
+    function: &'f Function,
+    open: Vec<Label>,
+    declared_at: SecondaryMap<Value, usize>,
+    seen: FxHashSet<(Label, Value)>,
+    by_label: SecondaryMap<Label, Vec<Value>>,
+}
+
+impl Sets<'_> {
+    fn construct(&mut self, label: Label, body: &Region) {
+        self.open.push(label);
+        self.region(body);
+        self.open.pop();
+    }
+
+    fn region(&mut self, region: &Region) {
+        for node in &region.nodes {
+            match node {
+                Node::Inst(value) => self.inst(*value),
+                Node::If(_, body) => self.region(body),
+                Node::Scope(label, body) => self.construct(*label, body),
+            }
+        }
+        if let Some(body) = &region.end.body {
+            self.construct(region.end.label, body);
+        }
+    }
+
+    fn inst(&mut self, value: Value) {
+        let inst = &self.function[value];
+        if inst.op == Op::Declare {
+            self.declared_at[value] = self.open.len();
+        } else if inst.op == Op::Set {
+            let variable = inst.args[0];
+            let around = self.open[self.declared_at[variable]..].iter().rev();
+            for &label in around.take_while(|&&label| self.seen.insert((label, variable))) {
+                self.by_label[label].push(variable);
+            }
+        }
+    }
+}
+
+/// A variable maps to the value that it holds at this point.
+struct Ssa<'f> {
+    source: Source<'f>,
+    sets: &'f SecondaryMap<Label, Vec<Value>>,
+    /// Each change, with the value before it, so that an `if` can be undone.
+    history: Vec<(Value, Value)>,
+}
+
+impl Ssa<'_> {
+    fn set(&mut self, variable: Value, value: Value) {
+        self.history.push((variable, std::mem::replace(&mut self.source.values[variable], value)));
+    }
+
+    fn arguments(&mut self, label: Label, args: &[Value]) -> Values {
+        args.iter().chain(&self.sets[label]).map(|&value| self.source.values[value]).collect()
+    }
+
+    fn arrive(&mut self, label: Label, values: &[Value]) {
+        self.source.bind_params(label, values);
+        let own = self.source.function.params[label].len();
+        for (&variable, &value) in self.sets[label].iter().zip(&values[own..]) {
+            self.set(variable, value);
+        }
+    }
+}
+
+impl<'f> Rewrite<'f> for Ssa<'f> {
+    fn source(&mut self) -> &mut Source<'f> {
+        &mut self.source
+    }
+
+    fn inst(&mut self, old: Value) -> Value {
+        let inst = &self.source.function[old];
+        match inst.op {
+            Op::Declare | Op::Get => self.value(inst.args[0]),
+            Op::Set => {
+                let value = self.value(inst.args[1]);
+                self.set(inst.args[0], value);
+                value
+            }
+            _ => self.copy_inst(old),
+        }
+    }
+
+    fn branch(&mut self, condition: Value, body: &'f Region) {
+        let mark = self.history.len();
+        build::branch(self.value(condition), || self.region(body));
+        for (variable, before) in self.history.drain(mark..).rev() {
+            self.source.values[variable] = before;
+        }
+    }
+
+    fn scope(&mut self, label: Label, body: &'f Region) {
+        let function = self.source.function;
+        let types = function.params[label].iter().chain(&self.sets[label]).map(|&v| function[v].ty);
+        let results = build::scope(types, |new| {
+            self.source.labels[label] = new;
+            self.region(body);
+        });
+        self.arrive(label, &results);
+    }
+
+    fn repeat(&mut self, label: Label, first: &[Value], body: &'f Region) {
+        build::repeat(&self.arguments(label, first), |new, params| {
+            self.source.labels[label] = new;
+            self.arrive(label, &params);
+            self.region(body);
+        });
+    }
+
+    fn jump(&mut self, label: Label, args: &[Value]) {
+        build::jump(self.source.labels[label], &self.arguments(label, args));
+    }
+}

@@ -1,0 +1,122 @@
+//! Decides which registers each value is computed in, and which others it is wanted in.
+//!
+//! Floats and whatever varies are vectors. A uniform float is one register with every lane alike,
+//! which costs no more than scalar code and needs no broadcast. Uniform integers and booleans, the
+//! addresses and counters, are in general registers, unless they were made from vectors.
+
+use cranelift_entity::SecondaryMap;
+use smallvec::SmallVec;
+
+use crate::{
+    ir::{Function, Op, Step, Type, Value},
+    vectorize::Classes,
+};
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Wanted {
+    pub scalar: bool,
+    pub vector: bool,
+    /// In the frame, to be read lane by lane.
+    pub lanes: bool,
+    pub uses: u32,
+}
+
+pub(super) struct Banks<'f> {
+    function: &'f Function,
+    pub classes: Classes,
+    scalar: SecondaryMap<Value, bool>,
+    pub wanted: SecondaryMap<Value, Wanted>,
+    /// What takes each load of several words apart.
+    pub words: rustc_hash::FxHashMap<Value, SmallVec<[Value; 4]>>,
+}
+
+impl<'f> Banks<'f> {
+    pub fn new(function: &'f Function) -> Self {
+        let mut banks = Self {
+            function,
+            classes: Classes::new(function),
+            scalar: SecondaryMap::with_capacity(function.insts.len()),
+            wanted: SecondaryMap::with_capacity(function.insts.len()),
+            words: Default::default(),
+        };
+        for &param in function.params.values().flatten() {
+            banks.scalar[param] = banks.may_be_scalar(param);
+        }
+        function.body.walk(&mut |step| match step {
+            Step::Inst(value) => banks.inst(value),
+            Step::Branch(condition) => banks.want_flags(condition),
+            Step::End(end) => {
+                for (&param, &arg) in function.params[end.label].iter().zip(&end.args) {
+                    banks.want(arg, banks.scalar[param]);
+                }
+            }
+        });
+        banks
+    }
+
+    pub fn is_scalar(&self, value: Value) -> bool {
+        self.scalar[value]
+    }
+
+    /// Whether the value can be had as processor flags, by redoing its last step where it is used.
+    pub fn is_flags(&self, value: Value) -> bool {
+        let op = self.function[value].op;
+        self.scalar[value] && (matches!(op, Op::Not | Op::Any) || op.negated().is_some())
+    }
+
+    fn may_be_scalar(&self, value: Value) -> bool {
+        self.classes.is_uniform(value) && self.function[value].ty != Type::F32
+    }
+
+    fn want(&mut self, value: Value, scalar: bool) {
+        let wanted = &mut self.wanted[value];
+        wanted.scalar |= scalar;
+        wanted.vector |= !scalar;
+        wanted.uses += 1;
+    }
+
+    fn want_flags(&mut self, condition: Value) {
+        if !self.is_flags(condition) {
+            self.want(condition, true);
+        }
+    }
+
+    fn inst(&mut self, value: Value) {
+        use Op::*;
+        let inst = &self.function[value];
+        let args = &inst.args[..];
+        let has_scalar_form = !matches!(inst.op, Mul16 | MulHigh16 | Dot16 | Quad(_) | LaneBit);
+        let scalar = match inst.op {
+            Any | Ballot | First | Word(_) | Load(_) | Atomic(_) => self.may_be_scalar(value),
+            _ if inst.ty == Type::I64 => true,
+            Store(access) => {
+                access.stride == 0 && args.iter().all(|&arg| self.classes.is_uniform(arg))
+            }
+            _ => {
+                has_scalar_form
+                    && self.may_be_scalar(value)
+                    && args.iter().all(|&arg| self.scalar[arg])
+            }
+        };
+        self.scalar[value] = scalar;
+        match inst.op {
+            Word(_) => self.words.entry(args[0]).or_default().push(value),
+            Load(_) | Store(_) | Toggle(_) | Atomic(_) => {
+                self.want(args[0], true);
+                match self.classes.is_uniform(args[1]) {
+                    true => self.want(args[1], true),
+                    false => self.wanted[args[1]].lanes = true,
+                }
+                args[2..].iter().for_each(|&arg| self.want(arg, scalar));
+            }
+            Any | Ballot | First => self.want(args[0], false),
+            LaneBit => self.want(args[0], true),
+            Not if scalar => self.want_flags(args[0]),
+            Select if scalar => {
+                self.want_flags(args[0]);
+                args[1..].iter().for_each(|&arg| self.want(arg, true));
+            }
+            _ => args.iter().for_each(|&arg| self.want(arg, scalar)),
+        }
+    }
+}

@@ -1,0 +1,225 @@
+//! Finds the samples that each primitive covers, a square of pixels at a time, and runs the early
+//! depth and stencil tests. Small primitives go in squares of 4x4 and large ones in blocks of 8x8.
+
+use std::mem::offset_of;
+
+use softlane_jit::{
+    dsl::{self, Bool, Float, Int, Memory, Ptr, Uint, Var, Wide, Word},
+    ir::{Function, Lanes},
+};
+
+use super::{
+    Constants, Record, Shape, Tests, field,
+    interpolate::Planes,
+    pixels::{self, Patch},
+};
+
+#[repr(C)]
+pub struct ScanArgs<'a> {
+    pub constants: *const Constants,
+    pub records: *const Record,
+    pub first: u32,
+    pub end: u32,
+    pub pixels: *mut u32,
+    /// Each is a [`Header`], and then for each sample a bit for each pixel of the block.
+    pub fragments: *mut u64,
+    pub bytes_written: &'a mut u32,
+}
+
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C)]
+pub struct Header {
+    /// The record's index, over the [`pixels::index`] of the block in the low 16 bits.
+    pub(super) place: u32,
+    large: u32,
+}
+
+impl Header {
+    pub fn from_bits(bits: u64) -> Self {
+        bytemuck::cast(bits)
+    }
+
+    pub fn block(self) -> usize {
+        self.place as usize >> 6 & 63
+    }
+
+    pub fn is_large(self) -> bool {
+        self.large != 0
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Edge {
+    normal: [Int; 2],
+    /// At the tile's first pixel.
+    value: Int,
+    rest: Int,
+}
+
+impl Edge {
+    fn at(self, [x, y]: [Int; 2]) -> Int {
+        self.normal[0] * x + self.normal[1] * y
+    }
+
+    /// The value at one sample of the tile's first pixel.
+    fn for_sample(self, samples: u32, sample: u32) -> Int {
+        if samples == 1 {
+            self.value
+        } else {
+            self.value
+                + (((self.rest >> 4) + self.at(pixels::sample_offset(samples, sample.into()))) >> 4)
+        }
+    }
+
+    /// Bounds on how much the value differs, within a block, from that at its first pixel.
+    fn spread(self) -> [Int; 2] {
+        // Samples reach less than a pixel beyond the centres.
+        let ends = |pick: fn(Int, Int) -> Int| {
+            pick(-self.normal[0], self.normal[0] * 8) + pick(-self.normal[1], self.normal[1] * 8)
+        };
+        [ends(Int::min) - 1, ends(Int::max) + 1]
+    }
+}
+
+struct Scan<'a> {
+    samples: u32,
+    mask: u8,
+    tests: Option<&'a Tests>,
+    constants: Ptr,
+    tile: Ptr,
+    record: Memory,
+    edges: Vec<Edge>,
+    first: [Int; 2],
+    size: [Int; 2],
+}
+
+pub(super) fn scan(
+    shape: Shape,
+    samples: u32,
+    mask: u8,
+    tests: Option<&Tests>,
+    large: bool,
+) -> Function {
+    let side: i32 = if large { 8 } else { 4 };
+    dsl::function("scan", Lanes::Fixed((side * side) as u32), |args| {
+        let (records, fragments): (Ptr, Ptr) =
+            (field!(args, ScanArgs, records), field!(args, ScanArgs, fragments));
+        let (first, end): (Uint, Uint) =
+            (field!(args, ScanArgs, first), field!(args, ScanArgs, end));
+        let written = Var::new(Uint::from(0));
+        dsl::for_range(first, end, 1, |index| {
+            let record = records.at(index * size_of::<Record>() as u32).constant();
+            let edge = |index: usize| {
+                let [a, b, value, rest] =
+                    record.plus((offset_of!(Record, edges) + 16 * index) as u32).load_array();
+                Edge { normal: [a, b], value, rest }
+            };
+            let [left, top, width, height]: [Int; 4] =
+                record.plus(offset_of!(Record, first) as u32).load_array();
+            let scan = Scan {
+                samples,
+                mask,
+                tests,
+                constants: field!(args, ScanArgs, constants),
+                tile: field!(args, ScanArgs, pixels),
+                record,
+                edges: (0..shape.edges()).map(edge).collect(),
+                first: [left, top],
+                size: [width, height],
+            };
+            // One loop rather than two, so that only one exit is hard to predict.
+            let (start, right, bottom) = (left & -side, left + width, top + height);
+            let corner = [Var::new(start), Var::new(top & -side)];
+            dsl::repeat(|done| {
+                let [x, y] = corner.map(Var::get);
+                dsl::block(|skip| {
+                    let covered = if large {
+                        scan.block_coverage([x, y], skip)
+                    } else {
+                        scan.coverage([x, y])
+                    };
+                    let [x_bits, y_bits] = [x, y].map(Int::cast::<Uint>);
+                    let block = ((y_bits & 56) << 6) | ((x_bits & 56) << 3);
+                    let within =
+                        if large { 0.into() } else { ((y_bits & 4) << 3) | ((x_bits & 4) << 2) };
+                    let masks = scan.test([x, y], block | within, covered);
+
+                    let fragment = fragments.at(written.get());
+                    fragment.store_words(&[(index << 16) | block, u32::from(large).into()]);
+                    (1..).zip(&masks).for_each(|(word, &mask)| {
+                        fragment.plus(8 * word).store(mask << within.widen())
+                    });
+                    let any = masks.iter().fold(Wide::from(0), |any, &mask| any | mask).ne(0);
+                    written.update(|bytes| bytes + any.select(Uint::from(8 + 8 * samples), 0));
+                });
+                let wraps = (x + side).ge(right);
+                corner[0].set(wraps.select(start, x + side));
+                corner[1].set(wraps.select(y + side, y));
+                done.leave_if(corner[1].get().ge(bottom));
+            });
+        });
+        let count: Ptr = field!(args, ScanArgs, bytes_written);
+        count.at(0).store(written.get());
+    })
+}
+
+impl Scan<'_> {
+    /// For each sample, which pixels of the square at `corner` have it covered.
+    fn coverage(&self, corner: [Int; 2]) -> Vec<Bool> {
+        let offset = pixels::position(dsl::lane());
+        let pixel = [0, 1].map(|axis| corner[axis] + offset[axis]);
+        let within = [0, 1].map(|axis| {
+            (pixel[axis] - self.first[axis]).cast::<Uint>().lt(self.size[axis].cast::<Uint>())
+        });
+        let covered = |sample: u32| {
+            let values = self
+                .edges
+                .iter()
+                .map(|edge| edge.at(pixel) + edge.for_sample(self.samples, sample));
+            values.fold(Int::from(0), |signs, value| signs | value).ge(0) & within[0] & within[1]
+        };
+        (0..self.samples).map(covered).collect()
+    }
+
+    /// Most of a large primitive's blocks are wholly outside or inside it, which scalars can tell.
+    fn block_coverage(&self, corner: [Int; 2], skip: dsl::Exit) -> Vec<Bool> {
+        let signs = |end: usize| {
+            let values =
+                self.edges.iter().map(|edge| edge.at(corner) + (edge.value + edge.spread()[end]));
+            values.fold(Int::from(0), |signs, value| signs | value)
+        };
+        skip.leave_if(signs(1).lt(0));
+        let margins = [0, 1].map(|axis| {
+            (corner[axis] - self.first[axis])
+                | (self.first[axis] + self.size[axis] - 8 - corner[axis])
+        });
+        let covered: Vec<Var<Bool>> = (0..self.samples).map(|_| Var::new(true.into())).collect();
+        dsl::when((signs(0) | margins[0] | margins[1]).lt(0), || {
+            covered
+                .iter()
+                .zip(self.coverage(corner))
+                .for_each(|(covered, exact)| covered.set(exact));
+        });
+        covered.into_iter().map(Var::get).collect()
+    }
+
+    /// Which of the covered samples pass the sample mask and the early tests.
+    fn test(&self, corner: [Int; 2], first_pixel: Uint, covered: Vec<Bool>) -> Vec<Wide> {
+        let patch = Patch {
+            tile: self.tile,
+            index: first_pixel + dsl::lane(),
+            samples: self.samples,
+            may_overlap: false,
+        };
+        let offset = pixels::position(dsl::lane());
+        let pixel: [Float; 2] = [0, 1].map(|axis| (corner[axis] + offset[axis]).to_float());
+        let planes = Planes::new(self.record);
+        let passed = |(sample, covered): (u32, Bool)| {
+            let covered = covered & (self.mask >> sample & 1 == 1);
+            let Some(tests) = self.tests else { return covered };
+            let depth = planes.depth(pixels::sample_position(pixel, self.samples, sample.into()));
+            tests.run(self.constants, patch, sample.into(), depth, planes.is_front(), covered)
+        };
+        (0..).zip(covered).map(passed).map(Bool::ballot).collect()
+    }
+}

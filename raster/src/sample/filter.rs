@@ -1,0 +1,98 @@
+//! Mixes texels.
+
+use softlane_jit::dsl::{Float, Int, Uint, Word};
+
+use super::{
+    SamplerRef,
+    address::STEPS,
+    compare,
+    fetch::{Corner, Footprint},
+};
+use crate::format::{Kind, Layout, Texel};
+
+/// A colour on its way through the filter, as [`Filter`] chooses to hold it.
+pub(super) type Mixed = Vec<Uint>;
+
+#[derive(Clone, Copy)]
+pub(super) struct Filter {
+    layout: Layout,
+    sampler: SamplerRef,
+    reference: Option<Float>,
+    /// Four 8-bit channels are mixed as 8.8 fixed point, two to a word. Anything else is floats.
+    is_packed: bool,
+}
+
+impl Filter {
+    /// `mixes` says whether there will be more than one texel, and none of them a border.
+    pub fn new(layout: Layout, sampler: SamplerRef, reference: Option<Float>, mixes: bool) -> Self {
+        let is_packed = mixes
+            && layout.kind == Kind::Unorm
+            && layout.field(3).is_some_and(|alpha| alpha.bits == 8);
+        let reference = reference
+            .map(|depth| if layout.kind == Kind::Unorm { depth.saturate() } else { depth });
+        Self { layout, sampler, reference, is_packed }
+    }
+
+    pub fn words(self) -> usize {
+        if self.is_packed { 2 } else { 4 }
+    }
+
+    pub fn corner(self, corner: &Corner) -> Mixed {
+        if self.is_packed {
+            return [8, 0].map(|shift| (corner.words[0] << shift) & 0xff00_ff00).into();
+        }
+        let mut texel = self.layout.decode(&corner.words);
+        if let Some(inside) = corner.inside {
+            let border = self
+                .sampler
+                .border()
+                .map(|value| if self.layout.is_integer() { value as u32 } else { value.to_bits() });
+            for channel in (0..4).filter(|&channel| self.layout.field(channel).is_some()) {
+                texel[channel] = inside.select(texel[channel], border[channel]);
+            }
+        }
+        if let Some((reference, function)) = self.reference.zip(self.sampler.kind.compare) {
+            texel[0] =
+                compare(function, reference, texel[0].cast()).select(Float::from(1.0), 0.0).cast();
+        }
+        texel.into()
+    }
+
+    /// `weight` is the share of `b`, from 0 to 255. The result is exact where `a` equals `b`.
+    pub fn mix(self, a: &[Uint], b: &[Uint], weight: Uint) -> Mixed {
+        let (halves, share) = ((weight << 8) | (weight << 24), weight.to_float() / STEPS);
+        let mix = |(&a, &b): (&Uint, &Uint)| match self.is_packed {
+            true => a - a.mul_high16(halves) + b.mul_high16(halves),
+            false => a.cast::<Float>().lerp(b.cast(), share).cast(),
+        };
+        let channels = a.iter().zip(b).enumerate();
+        channels
+            .map(|(channel, pair)| {
+                if self.is_packed || self.layout.field(channel).is_some() {
+                    mix(pair)
+                } else {
+                    *pair.0
+                }
+            })
+            .collect()
+    }
+
+    pub fn footprint(self, footprint: &Footprint) -> Mixed {
+        let corners: Vec<Mixed> =
+            footprint.corners.iter().map(|corner| self.corner(corner)).collect();
+        let halve = |corners: Vec<Mixed>, &weight| {
+            corners.chunks(2).map(|pair| self.mix(&pair[0], &pair[1], weight)).collect()
+        };
+        footprint.weights.iter().fold(corners, halve).swap_remove(0)
+    }
+
+    pub fn finish(self, mixed: &[Uint]) -> Texel {
+        std::array::from_fn(|channel| match self.layout.field(channel).filter(|_| self.is_packed) {
+            Some(field) => {
+                let fixed = mixed[field.shift as usize / 8 % 2].field(field.shift / 16 * 16, 16);
+                (fixed.cast::<Int>().to_float() * (1.0 / 255.0 / STEPS)).cast()
+            }
+            None => mixed[channel],
+        })
+    }
+}

@@ -1,0 +1,54 @@
+//! Runs command buffers as they are submitted.
+
+use std::sync::{Mutex, atomic::Ordering};
+
+use softlane_raster::{Engine, Fault};
+use wgpu::hal::{self, DeviceError};
+
+use super::{Api, CommandBuffer, Fence, Texture, surface::Surface};
+
+pub(super) struct Queue(Mutex<Engine>);
+
+impl Queue {
+    pub fn new(engine: Engine) -> Self {
+        Self(Mutex::new(engine))
+    }
+}
+
+impl hal::Queue for Queue {
+    type A = Api;
+
+    unsafe fn submit(
+        &self,
+        buffers: &[&CommandBuffer],
+        _: &[&Texture],
+        (fence, value): (&Fence, hal::FenceValue),
+    ) -> Result<(), DeviceError> {
+        let mut engine = self.0.lock().map_err(|_| DeviceError::Lost)?;
+        // SAFETY: wgpu-core has validated the commands, and no buffer that they use is mapped.
+        let result = buffers.iter().try_for_each(|buffer| unsafe { engine.execute(&buffer.0) });
+        // The fence advances even for a lost device: wgpu panics if waiting fails.
+        fence.0.store(value, Ordering::Release);
+        result.map_err(|fault| {
+            log::error!("{fault}");
+            if let Fault::OutOfMemory(_) = fault {
+                DeviceError::OutOfMemory
+            } else {
+                DeviceError::Lost
+            }
+        })
+    }
+
+    unsafe fn present(&self, surface: &Surface, texture: Texture) -> Result<(), hal::SurfaceError> {
+        surface.present(texture)
+    }
+
+    unsafe fn wait_for_idle(&self) -> Result<(), DeviceError> {
+        drop(self.0.lock());
+        Ok(())
+    }
+
+    unsafe fn get_timestamp_period(&self) -> f32 {
+        1.0
+    }
+}
