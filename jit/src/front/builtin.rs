@@ -71,7 +71,9 @@ fn float(function: Math, args: &[Value]) -> Float {
         Math::Abs => x.abs(),
         Math::Min => preferring_numbers(x, arg(1), Float::min),
         Math::Max => preferring_numbers(x, arg(1), Float::max),
-        Math::Clamp => x.clamp(arg(1), arg(2)),
+        Math::Clamp => {
+            preferring_numbers(preferring_numbers(x, arg(1), Float::max), arg(2), Float::min)
+        }
         Math::Saturate => x.saturate(),
         Math::Cos => x.cos(),
         Math::Cosh => x.cosh(),
