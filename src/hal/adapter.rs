@@ -17,12 +17,28 @@ pub(super) struct Adapter {
     epoch: Instant,
 }
 
-const FEATURES: Features = Features::empty()
-    .union(Features::IMMEDIATES)
-    .union(Features::INDIRECT_FIRST_INSTANCE)
-    .union(Features::SHADER_F16)
+/// All of WebGPU's optional features, and those of wgpu's own that a CPU has no trouble with.
+const FEATURES: Features = Features::all_webgpu_mask()
+    .difference(Features::TEXTURE_COMPRESSION_BC)
+    .difference(Features::TEXTURE_COMPRESSION_BC_SLICED_3D)
+    .difference(Features::TEXTURE_COMPRESSION_ETC2)
+    .difference(Features::TEXTURE_COMPRESSION_ASTC)
+    .difference(Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D)
+    .union(Features::ADDRESS_MODE_CLAMP_TO_BORDER)
+    .union(Features::ADDRESS_MODE_CLAMP_TO_ZERO)
+    .union(Features::CLEAR_TEXTURE)
+    .union(Features::MAPPABLE_PRIMARY_BUFFERS)
+    .union(Features::MULTI_DRAW_INDIRECT_COUNT)
+    .union(Features::POLYGON_MODE_LINE)
+    .union(Features::POLYGON_MODE_POINT)
     .union(Features::SUBGROUP)
-    .union(Features::SUBGROUP_BARRIER);
+    .union(Features::SUBGROUP_BARRIER)
+    .union(Features::SUBGROUP_VERTEX)
+    .union(Features::TEXTURE_ADAPTER_SPECIFIC_FORMAT_FEATURES)
+    .union(Features::TEXTURE_FORMAT_16BIT_NORM)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_ENCODERS)
+    .union(Features::TIMESTAMP_QUERY_INSIDE_PASSES)
+    .union(Features::VERTEX_WRITABLE_STORAGE);
 
 const LIMITS: Limits = Limits {
     max_texture_dimension_1d: 16384,
