@@ -19,15 +19,11 @@ pub(super) struct Adapter {
 
 /// All of WebGPU's optional features, and those of wgpu's own that a CPU has no trouble with.
 const FEATURES: Features = Features::all_webgpu_mask()
-    .difference(Features::TEXTURE_COMPRESSION_BC)
-    .difference(Features::TEXTURE_COMPRESSION_BC_SLICED_3D)
-    .difference(Features::TEXTURE_COMPRESSION_ETC2)
-    .difference(Features::TEXTURE_COMPRESSION_ASTC)
-    .difference(Features::TEXTURE_COMPRESSION_ASTC_SLICED_3D)
     .union(Features::ADDRESS_MODE_CLAMP_TO_BORDER)
     .union(Features::ADDRESS_MODE_CLAMP_TO_ZERO)
     .union(Features::CLEAR_TEXTURE)
     .union(Features::MAPPABLE_PRIMARY_BUFFERS)
+    .union(Features::MULTISAMPLE_ARRAY)
     .union(Features::MULTI_DRAW_INDIRECT_COUNT)
     .union(Features::POLYGON_MODE_LINE)
     .union(Features::POLYGON_MODE_POINT)
