@@ -34,7 +34,7 @@ impl Output<'_> {
         let color = match self.target.blend.filter(|_| blends(self.target)) {
             None => self.color,
             Some(blend) => {
-                // What is blended into a normalised format is first brought into its range.
+                // Colours and factors for a normalised format are first brought into its range.
                 let clamp = |value: Float| match layout.kind {
                     Kind::Unorm | Kind::Srgb => value.saturate(),
                     Kind::Snorm => value.clamp(-1.0, 1.0),
@@ -46,6 +46,7 @@ impl Output<'_> {
                     second_source: self.second_color.map(Uint::cast).map(clamp),
                     destination: layout.decode(&old).map(Uint::cast),
                     constant: constant.map(clamp),
+                    is_snorm: layout.kind == Kind::Snorm,
                 };
                 std::array::from_fn(|channel| {
                     colors
@@ -74,6 +75,7 @@ struct Colors {
     second_source: Color,
     destination: Color,
     constant: Color,
+    is_snorm: bool,
 }
 
 impl Colors {
@@ -114,6 +116,8 @@ impl Colors {
         };
         if let Src | SrcAlpha | Dst | DstAlpha | Constant | Src1 | Src1Alpha = factor {
             value
+        } else if self.is_snorm {
+            (1.0 - value).min(1.0)
         } else {
             1.0 - value
         }
