@@ -12,15 +12,16 @@ use wgpu::{
 };
 
 use crate::{
-    canvas::{Canvas, Size, State, Vertex, random_bytes, texel_bytes},
+    canvas::{Canvas, Size, State, Vertex},
+    checks::everywhere,
     exact,
-    formats::{self, FORMATS},
+    formats::{self, FORMATS, Model},
     support::Gpu,
 };
 
 const SIZE: Size = [19, 13];
 const CONSTANT: [f64; 4] = [0.2, 0.4, 0.8, 0.6];
-const FACTORS: [BlendFactor; 13] = [
+const FACTORS: [BlendFactor; 17] = [
     Zero,
     One,
     Src,
@@ -34,7 +35,16 @@ const FACTORS: [BlendFactor; 13] = [
     SrcAlphaSaturated,
     Constant,
     OneMinusConstant,
+    Src1,
+    OneMinusSrc1,
+    Src1Alpha,
+    OneMinusSrc1Alpha,
 ];
+
+/// The second source is the first one backwards.
+const TWO_SOURCES: &str = "enable dual_source_blending;
+    struct Sources { @location(0) @blend_src(0) a: vec4f, @location(0) @blend_src(1) b: vec4f }
+    @fragment fn fragment(in: Varyings) -> Sources { return Sources(in.first, in.first.abgr); }";
 
 fn component(
     src_factor: BlendFactor,
@@ -44,7 +54,7 @@ fn component(
     BlendComponent { src_factor, dst_factor, operation }
 }
 
-fn blend(state: BlendState, src: [f64; 4], dst: [f64; 4]) -> [f64; 4] {
+fn blend(model: &Model, state: BlendState, src: [f64; 4], dst: [f64; 4]) -> [f64; 4] {
     array::from_fn(|channel| {
         let weight = |factor| match factor {
             Zero => 0.0,
@@ -61,8 +71,12 @@ fn blend(state: BlendState, src: [f64; 4], dst: [f64; 4]) -> [f64; 4] {
             SrcAlphaSaturated => src[3].min(1.0 - dst[3]),
             Constant => CONSTANT[channel],
             OneMinusConstant => 1.0 - CONSTANT[channel],
-            _ => panic!("{factor:?} needs a second source"),
+            Src1 => src[3 - channel],
+            OneMinusSrc1 => 1.0 - src[3 - channel],
+            Src1Alpha => src[0],
+            OneMinusSrc1Alpha => 1.0 - src[0],
         };
+        let weight = |factor| model.clamp(weight(factor));
         let part = if channel == 3 { state.alpha } else { state.color };
         let (src, dst) =
             (src[channel] * weight(part.src_factor), dst[channel] * weight(part.dst_factor));
@@ -77,34 +91,47 @@ fn blend(state: BlendState, src: [f64; 4], dst: [f64; 4]) -> [f64; 4] {
 }
 
 /// Draws a random colour, at times outside 0..1, over each of a target's random texels.
-fn check(gpu: &Gpu, format: TextureFormat, state: Option<BlendState>, write_mask: ColorWrites) {
+fn check(
+    gpu: &Gpu,
+    format: TextureFormat,
+    state: Option<BlendState>,
+    write_mask: ColorWrites,
+) -> Vec<u8> {
     let random = &mut Rng::with_seed(1);
     let canvas = Canvas::with_formats(gpu, SIZE, &[format]);
     let target = &canvas.colors[0];
-    let texel = texel_bytes(target) as usize;
-    let before = random_bytes(random, (SIZE[0] * SIZE[1]) as usize * texel);
+    let model = Model::new(format);
+    let before = model.tame_texels(random, (SIZE[0] * SIZE[1]) as usize);
     let mut vertices = exact::vertices(SIZE, &exact::one_per_pixel(1, SIZE));
     for [_, color] in &mut vertices {
         *color = array::from_fn(|_| f32::from(random.i16(-30..285)) / 255.0);
     }
 
     gpu.fill(target, &before);
-    let pipeline = canvas.pipeline(State { blend: state, write_mask, ..Default::default() });
+    let parts = state.iter().flat_map(|state| [state.color, state.alpha]);
+    let is_dual = parts
+        .flat_map(|part| [part.src_factor, part.dst_factor])
+        .any(|factor| FACTORS[13..].contains(&factor));
+    let fragment = if is_dual { Some(TWO_SOURCES) } else { State::default().fragment };
+    let pipeline =
+        canvas.pipeline(State { fragment, blend: state, write_mask, ..Default::default() });
     canvas.resume(|pass| {
         let [r, g, b, a] = CONSTANT;
         pass.set_blend_constant(wgpu::Color { r, g, b, a });
         canvas.draw(pass, &pipeline, &vertices);
     });
 
-    let model = |(before, triangle): (&[u8], &[Vertex])| {
-        let src = triangle[0][1].map(|value| f64::from(value).clamp(0.0, 1.0));
-        let dst = formats::decode(format, before);
-        let blended = blend(state.unwrap_or(BlendState::REPLACE), src, dst);
+    let blended = |(before, triangle): (&[u8], &[Vertex])| {
+        let src = triangle[0][1].map(|value| model.clamp(value.into()));
+        let dst = model.decode(before);
+        let blended = blend(&model, state.unwrap_or(BlendState::REPLACE), src, dst);
         let written = |channel: usize| write_mask.bits() >> channel & 1 == 1;
         array::from_fn(|channel| if written(channel) { blended[channel] } else { dst[channel] })
     };
-    let expected: Vec<_> = before.chunks(texel).zip(vertices.chunks(3)).map(model).collect();
+    let expected: Vec<_> =
+        before.chunks(model.bytes).zip(vertices.chunks(3)).map(blended).collect();
     formats::expect(&canvas, 0, (state, write_mask), &expected);
+    gpu.mip_bytes(target, 0)
 }
 
 /// Each factor in each of the four places, under each operation that takes factors.
@@ -142,6 +169,19 @@ fn every_format_stores_and_blends_in_linear_light() {
     for gpu in Gpu::every_target() {
         for (format, state) in FORMATS.iter().flat_map(|&at| states.map(|state| (at, state))) {
             check(&gpu, format, state, ColorWrites::ALL);
+        }
+    }
+}
+
+#[test]
+fn every_format_that_offers_blending_blends() {
+    let state = BlendState {
+        color: component(OneMinusSrcAlpha, SrcAlpha, Add),
+        alpha: component(OneMinusDstAlpha, Constant, Subtract),
+    };
+    for format in formats::offering(wgpu::TextureFormatFeatureFlags::BLENDABLE) {
+        for mask in [ColorWrites::ALL, ColorWrites::RED | ColorWrites::BLUE] {
+            everywhere(format, |gpu| check(gpu, format, Some(state), mask));
         }
     }
 }

@@ -4,10 +4,10 @@ use std::{fmt::Debug, ops::Range};
 
 use wgpu::{
     BufferUsages, Color, CompareFunction, LoadOp, Operations, RenderPass, RenderPipeline, StoreOp,
-    Texture, TextureFormat, TextureUsages, util::DeviceExt,
+    Texture, TextureFormat,
 };
 
-use crate::support::Gpu;
+use crate::{resources::whole, support::Gpu};
 
 pub type Size = [u32; 2];
 pub type Rgba = [u8; 4];
@@ -39,6 +39,10 @@ pub struct State<'a> {
     pub write_mask: wgpu::ColorWrites,
     pub depth_compare: CompareFunction,
     pub depth_write: bool,
+    pub bias: wgpu::DepthBiasState,
+    pub stencil: Option<&'a wgpu::StencilState>,
+    pub sample_mask: u64,
+    pub alpha_to_coverage: bool,
 }
 
 /// Each triangle in the colour of its first vertex.
@@ -58,6 +62,10 @@ impl Default for State<'_> {
             write_mask: wgpu::ColorWrites::ALL,
             depth_compare: CompareFunction::Less,
             depth_write: true,
+            bias: Default::default(),
+            stencil: None,
+            sample_mask: !0,
+            alpha_to_coverage: false,
         }
     }
 }
@@ -66,8 +74,12 @@ impl Default for State<'_> {
 pub struct Canvas<'a> {
     pub gpu: &'a Gpu,
     pub size: Size,
+    pub samples: u32,
     pub colors: Vec<Texture>,
+    /// What the first colours resolve to.
+    pub resolved: Vec<Texture>,
     pub depth: Option<Texture>,
+    pub occlusion: Option<wgpu::QuerySet>,
 }
 
 impl<'a> Canvas<'a> {
@@ -77,20 +89,36 @@ impl<'a> Canvas<'a> {
     }
 
     pub fn with_formats(gpu: &'a Gpu, size: Size, formats: &[TextureFormat]) -> Self {
-        let colors = formats.iter().map(|&format| gpu.texture(format, size, 1, 1)).collect();
-        Self { gpu, size, colors, depth: None }
+        Self::multisampled(gpu, size, formats, 1)
+    }
+
+    pub fn multisampled(gpu: &'a Gpu, size: Size, formats: &[TextureFormat], samples: u32) -> Self {
+        let colors = formats.iter().map(|&format| gpu.attachment(format, size, samples)).collect();
+        Self { gpu, size, samples, colors, resolved: Vec::new(), depth: None, occlusion: None }
+    }
+
+    /// Resolves every target, if there are several samples.
+    pub fn resolving(self) -> Self {
+        let colors = self.colors.iter().filter(|_| self.samples > 1);
+        let resolved = colors.map(|color| self.gpu.attachment(color.format(), self.size, 1));
+        Self { resolved: resolved.collect(), ..self }
     }
 
     pub fn with_depth(self) -> Self {
-        Self { depth: Some(self.gpu.texture(TextureFormat::Depth32Float, self.size, 1, 1)), ..self }
+        self.with_depth_stencil(TextureFormat::Depth32Float)
+    }
+
+    pub fn with_depth_stencil(self, format: TextureFormat) -> Self {
+        Self { depth: Some(self.gpu.attachment(format, self.size, self.samples)), ..self }
     }
 
     pub fn pipeline(&self, state: State) -> RenderPipeline {
         let source = [include_str!("prelude.wgsl"), state.vertex, state.fragment.unwrap_or("")];
-        let module = &self.gpu.device.create_shader_module(wgpu::ShaderModuleDescriptor {
-            label: None,
-            source: wgpu::ShaderSource::Wgsl(source.join("\n").into()),
-        });
+        let source = source.join("\n");
+        // Directives must come before the prelude.
+        let (directives, rest): (Vec<_>, _) =
+            source.lines().partition(|line| line.starts_with("enable "));
+        let module = &self.gpu.shader(&[directives, rest].concat().join("\n"));
         let State { blend, write_mask, .. } = state;
         let target = |format| Some(wgpu::ColorTargetState { format, blend, write_mask });
         let targets: Vec<_> = self.colors.iter().map(Texture::format).map(target).collect();
@@ -104,14 +132,20 @@ impl<'a> Canvas<'a> {
                 buffers: state.buffers,
             },
             primitive: state.primitive,
-            depth_stencil: self.depth.as_ref().map(|depth| wgpu::DepthStencilState {
-                format: depth.format(),
-                depth_write_enabled: Some(state.depth_write),
-                depth_compare: Some(state.depth_compare),
-                stencil: Default::default(),
-                bias: Default::default(),
+            depth_stencil: self.depth.as_ref().map(Texture::format).map(|format| {
+                wgpu::DepthStencilState {
+                    format,
+                    depth_write_enabled: format.has_depth_aspect().then_some(state.depth_write),
+                    depth_compare: format.has_depth_aspect().then_some(state.depth_compare),
+                    stencil: state.stencil.cloned().unwrap_or_default(),
+                    bias: state.bias,
+                }
             }),
-            multisample: Default::default(),
+            multisample: wgpu::MultisampleState {
+                count: self.samples,
+                mask: state.sample_mask,
+                alpha_to_coverage_enabled: state.alpha_to_coverage,
+            },
             fragment: state.fragment.map(|_| wgpu::FragmentState {
                 module,
                 entry_point: None,
@@ -137,25 +171,33 @@ impl<'a> Canvas<'a> {
         self.pass_with(stored(LoadOp::Load), stored(LoadOp::Load), record);
     }
 
+    /// Stencil follows depth, and is cleared to 0.
     pub fn pass_with<'p>(
         &self,
         ops: Operations<Color>,
         depth_ops: Operations<f32>,
         record: impl FnOnce(&mut RenderPass<'p>),
     ) {
-        let view = |texture: &Texture| texture.create_view(&Default::default());
-        let (colors, depth): (Vec<_>, _) =
-            (self.colors.iter().map(view).collect(), self.depth.as_ref().map(view));
-        let mut encoder = self.gpu.encoder();
+        let views = |textures: &[Texture]| textures.iter().map(whole).collect::<Vec<_>>();
+        let (colors, resolved) = (views(&self.colors), views(&self.resolved));
+        let color = |(index, view)| {
+            let resolve_target = resolved.get(index);
+            Some(wgpu::RenderPassColorAttachment { resolve_target, ..attach(view, ops)? })
+        };
+        let load = if depth_ops.load == LoadOp::Load { LoadOp::Load } else { LoadOp::Clear(0) };
+        let stencil_ops = Operations { load, store: depth_ops.store };
+        let (depth, mut encoder) = (self.depth.as_ref().map(whole), self.gpu.encoder());
         let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
-            color_attachments: &colors.iter().map(|view| attach(view, ops)).collect::<Vec<_>>(),
+            color_attachments: &colors.iter().enumerate().map(color).collect::<Vec<_>>(),
             depth_stencil_attachment: depth.as_ref().map(|view| {
+                let format = view.texture().format();
                 wgpu::RenderPassDepthStencilAttachment {
                     view,
-                    depth_ops: Some(depth_ops),
-                    stencil_ops: None,
+                    depth_ops: format.has_depth_aspect().then_some(depth_ops),
+                    stencil_ops: format.has_stencil_aspect().then_some(stencil_ops),
                 }
             }),
+            occlusion_query_set: self.occlusion.as_ref(),
             ..Default::default()
         });
         record(&mut pass.forget_lifetime());
@@ -247,70 +289,4 @@ pub fn centres([width, height]: Size) -> impl Iterator<Item = [f64; 2]> {
 
 pub fn random_bytes(random: &mut fastrand::Rng, count: usize) -> Vec<u8> {
     (0..count).map(|_| random.u8(..)).collect()
-}
-
-impl Gpu {
-    pub fn encoder(&self) -> wgpu::CommandEncoder {
-        self.device.create_command_encoder(&Default::default())
-    }
-
-    pub fn buffer<T: bytemuck::Pod>(&self, data: &[T], usage: BufferUsages) -> wgpu::Buffer {
-        let contents = bytemuck::cast_slice(data);
-        let descriptor = wgpu::util::BufferInitDescriptor { label: None, contents, usage };
-        self.device.create_buffer_init(&descriptor)
-    }
-
-    /// A buffer to copy from and to.
-    pub fn scratch(&self, bytes: &[u8]) -> wgpu::Buffer {
-        self.buffer(bytes, BufferUsages::COPY_SRC | BufferUsages::COPY_DST)
-    }
-
-    pub fn texture(&self, format: TextureFormat, size: Size, layers: u32, mips: u32) -> Texture {
-        let copies = TextureUsages::COPY_SRC | TextureUsages::COPY_DST;
-        self.device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size: wgpu::Extent3d { width: size[0], height: size[1], depth_or_array_layers: layers },
-            mip_level_count: mips,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format,
-            usage: TextureUsages::RENDER_ATTACHMENT | copies,
-            view_formats: &[],
-        })
-    }
-
-    /// Fills a texture of one layer.
-    pub fn fill(&self, texture: &Texture, bytes: &[u8]) {
-        let bytes_per_row = Some(texture.width() * texel_bytes(texture));
-        let layout = wgpu::TexelCopyBufferLayout { bytes_per_row, ..Default::default() };
-        self.queue.write_texture(texture.as_image_copy(), bytes, layout, texture.size());
-    }
-
-    pub fn texels<T: bytemuck::Pod>(&self, texture: &Texture) -> Vec<T> {
-        let bytes = self.mip_bytes(texture, 0);
-        bytes.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
-    }
-
-    /// Every layer of one level, without padding.
-    pub fn mip_bytes(&self, texture: &Texture, mip_level: u32) -> Vec<u8> {
-        let size = texture.size().mip_level_size(mip_level, texture.dimension());
-        let row = size.width * texel_bytes(texture);
-        let stride = row.next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let rows = size.height * size.depth_or_array_layers;
-        let buffer = &self.scratch(&vec![0xcd; (stride * rows) as usize]);
-        let layout = wgpu::TexelCopyBufferLayout {
-            offset: 0,
-            bytes_per_row: Some(stride),
-            rows_per_image: Some(size.height),
-        };
-        let mut encoder = self.encoder();
-        let source = wgpu::TexelCopyTextureInfo { mip_level, ..texture.as_image_copy() };
-        encoder.copy_texture_to_buffer(source, wgpu::TexelCopyBufferInfo { buffer, layout }, size);
-        let padded = self.finish(encoder, buffer);
-        padded.chunks(stride as usize).flat_map(|padded| &padded[..row as usize]).copied().collect()
-    }
-}
-
-pub fn texel_bytes(texture: &Texture) -> u32 {
-    texture.format().block_copy_size(None).unwrap()
 }

@@ -1,9 +1,10 @@
 //! The depth test, depth writes, and the shaders that interfere with them.
 
-use wgpu::CompareFunction::{self, *};
+use wgpu::CompareFunction::*;
 
 use crate::{
     canvas::{Canvas, Rgba, Size, State},
+    checks::{COMPARISONS, passes},
     exact::{self, Corner, Triangle},
     projective::{self, Placement},
     support::Gpu,
@@ -17,19 +18,6 @@ fn layers(seed: u64) -> Vec<Triangle> {
         [exact::scatter(seed, SIZE, 20, 90), exact::scatter(seed + 100, SIZE, 400, 5)].concat();
     fastrand::Rng::with_seed(seed).shuffle(&mut triangles);
     triangles
-}
-
-fn passes(compare: CompareFunction, new: f32, old: f32) -> bool {
-    match compare {
-        Never => false,
-        Less => new < old,
-        Equal => new == old,
-        LessEqual => new <= old,
-        Greater => new > old,
-        NotEqual => new != old,
-        GreaterEqual => new >= old,
-        Always => true,
-    }
 }
 
 /// Lays down a backdrop of mixed depths, then draws with `state`. `fragment_depth` models its
@@ -66,9 +54,7 @@ fn check(gpu: &Gpu, state: State, fragment_depth: impl Fn(&Corner) -> Option<f32
 #[test]
 fn every_comparison_with_and_without_writes() {
     for gpu in Gpu::every_target() {
-        for depth_compare in
-            [Never, Less, Equal, LessEqual, Greater, NotEqual, GreaterEqual, Always]
-        {
+        for depth_compare in COMPARISONS {
             for depth_write in [false, true] {
                 let state = State { depth_compare, depth_write, ..Default::default() };
                 check(&gpu, state, |corner| Some(corner.depth));

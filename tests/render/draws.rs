@@ -248,8 +248,14 @@ fn indirect_draws_read_their_arguments_when_they_run() {
     // A word of padding, then two draws.
     let plain: &[u32] = &[99, 12, 40, 3, 0, 15, 9, 15, 0];
     let indexed: &[u32] = &[99, 12, 40, 3, 0, 0, 15, 9, 6, 9, 0];
+    // The first word is a count, here of fewer draws than there are.
+    let counted: &[u32] = &[2, 12, 40, 3, 0, 15, 9, 15, 0, 30, 40, 0, 0];
     type Draw = fn(&mut RenderPass, &wgpu::Buffer);
-    let cases: [(&str, _, Draw); 4] = [
+    let cases: [(&str, _, Draw); 6] = [
+        ("counted", counted, |pass, at| pass.multi_draw_indirect_count(at, 4, at, 0, 3)),
+        ("counted indexed", indexed, |pass, at| {
+            pass.multi_draw_indexed_indirect_count(at, 4, at, 0, 2)
+        }),
         ("single", plain, |pass, at| {
             [4, 20].into_iter().for_each(|offset| pass.draw_indirect(at, offset))
         }),
@@ -262,7 +268,7 @@ fn indirect_draws_read_their_arguments_when_they_run() {
     for gpu in Gpu::every_target() {
         let canvas = Canvas::new(&gpu, SIZE);
         for (name, words, draw) in cases {
-            let arguments = gpu.buffer(&[0; 11], BufferUsages::INDIRECT | BufferUsages::COPY_DST);
+            let arguments = gpu.buffer(&[0; 13], BufferUsages::INDIRECT | BufferUsages::COPY_DST);
             canvas.pass(|pass| {
                 crowd.bind(&canvas, pass);
                 draw(pass, &arguments);

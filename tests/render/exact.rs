@@ -88,26 +88,80 @@ fn covers(triangle: &Triangle, point: [i64; 2]) -> bool {
     })
 }
 
+/// Vulkan's standard sample positions, from the pixel's top left corner.
+pub fn sample_positions(samples: u32) -> &'static [[f64; 2]] {
+    match samples {
+        1 => &[[0.5, 0.5]],
+        2 => &[[0.75, 0.75], [0.25, 0.25]],
+        4 => &[[0.375, 0.125], [0.875, 0.375], [0.125, 0.625], [0.625, 0.875]],
+        _ => &[
+            [0.5625, 0.3125],
+            [0.4375, 0.6875],
+            [0.8125, 0.5625],
+            [0.3125, 0.1875],
+            [0.1875, 0.8125],
+            [0.0625, 0.4375],
+            [0.6875, 0.9375],
+            [0.9375, 0.0625],
+        ],
+    }
+}
+
+/// In order, each triangle with each pixel that it reaches and a bit for each covered sample.
+pub fn fragments(
+    size: Size,
+    samples: u32,
+    triangles: &[Triangle],
+) -> impl Iterator<Item = (&Triangle, usize, u32)> {
+    triangles.iter().flat_map(move |triangle| {
+        let span = move |axis: usize| {
+            let [a, b, c] = triangle.map(|corner| corner.at[axis] / PIXEL);
+            a.min(b).min(c).max(0)..=a.max(b).max(c).min(i64::from(size[axis]) - 1)
+        };
+        let pixels = span(1).flat_map(move |y| span(0).map(move |x| [x, y]));
+        pixels.filter_map(move |pixel| {
+            let mask = sample_positions(samples).iter().rfold(0, |mask, within| {
+                let at =
+                    [0, 1].map(|axis| pixel[axis] * PIXEL + (within[axis] * PIXEL as f64) as i64);
+                mask << 1 | u32::from(covers(triangle, at))
+            });
+            (mask != 0).then_some((
+                triangle,
+                (pixel[1] * i64::from(size[0]) + pixel[0]) as usize,
+                mask,
+            ))
+        })
+    })
+}
+
+/// The places of a pixel's covered samples, among those of all pixels.
+pub fn covered(samples: u32, pixel: usize, mask: u32) -> impl Iterator<Item = usize> {
+    let set = (0..samples as usize).filter(move |sample| mask >> sample & 1 == 1);
+    set.map(move |sample| pixel * samples as usize + sample)
+}
+
 /// Starting from `clear`, calls `hit` in order on each pixel that each triangle covers.
 pub fn rasterize<T: Clone>(
     size: Size,
     triangles: &[Triangle],
     clear: T,
+    hit: impl FnMut(&mut T, &Triangle),
+) -> Vec<T> {
+    rasterize_samples(size, 1, triangles, clear, hit)
+}
+
+pub fn rasterize_samples<T: Clone>(
+    size: Size,
+    samples: u32,
+    triangles: &[Triangle],
+    clear: T,
     mut hit: impl FnMut(&mut T, &Triangle),
 ) -> Vec<T> {
-    let mut pixels = vec![clear; (size[0] * size[1]) as usize];
-    for triangle in triangles {
-        let span = |axis: usize| {
-            let [a, b, c] = triangle.map(|corner| corner.at[axis] / PIXEL);
-            a.min(b).min(c).max(0)..=a.max(b).max(c).min(i64::from(size[axis]) - 1)
-        };
-        for (x, y) in span(1).flat_map(|y| span(0).map(move |x| (x, y))) {
-            if covers(triangle, [x, y].map(|at| at * PIXEL + PIXEL / 2)) {
-                hit(&mut pixels[(y * i64::from(size[0]) + x) as usize], triangle);
-            }
-        }
+    let mut all = vec![clear; (size[0] * size[1] * samples) as usize];
+    for (triangle, pixel, mask) in fragments(size, samples, triangles) {
+        covered(samples, pixel, mask).for_each(|place| hit(&mut all[place], triangle));
     }
-    pixels
+    all
 }
 
 /// What the default pipeline draws.

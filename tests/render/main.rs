@@ -5,20 +5,25 @@
 mod support;
 
 mod canvas;
+mod checks;
 mod exact;
 mod formats;
 mod projective;
+mod resources;
 
 mod attachments;
 mod bindings;
 mod blending;
 mod buffers;
+mod compressed;
 mod coverage;
 mod depth;
 mod draws;
 mod facing;
+mod format_uses;
 mod interpolation;
 mod quads;
+mod sampling;
 mod scenes;
 mod textures;
 mod vertex_formats;

@@ -59,7 +59,9 @@ macro_rules! scenes {
     )*};
 }
 
-scenes!(blend, raymarch, dense_mesh, many_draws, matmul, nbody, histogram);
+scenes!(
+    blend, raymarch, dense_mesh, many_draws, ui, bloom, terrain, pbr_msaa, matmul, nbody, histogram
+);
 
 #[test]
 fn a_refused_scene_gives_its_reason() {

@@ -3,46 +3,26 @@
 use std::array;
 
 use fastrand::Rng;
-use wgpu::{Extent3d, TexelCopyBufferInfo, TexelCopyBufferLayout, TextureFormat};
+use wgpu::{
+    Extent3d, TexelCopyBufferInfo, TexelCopyBufferLayout, TextureAspect,
+    TextureDimension::{self, *},
+    TextureFormat,
+};
 
 use crate::{
-    canvas::{random_bytes, texel_bytes},
-    formats::FORMATS,
+    canvas::random_bytes,
+    compressed,
+    formats::EVERY_FORMAT,
+    resources::{describe, level_shape, texel_bytes},
     support::Gpu,
 };
 
-const SIZE: [u32; 2] = [75, 38];
-const LAYERS: u32 = 3;
-const LEVELS: u32 = 7;
-
-fn level_size(level: u32) -> [u32; 3] {
-    [(SIZE[0] >> level).max(1), (SIZE[1] >> level).max(1), LAYERS]
-}
-
-/// A box of texels in one level.
+/// A box in one level. It counts blocks, if the format has them.
 #[derive(Clone, Copy, Debug)]
 struct Region {
     level: u32,
     origin: [u32; 3],
     size: [u32; 3],
-}
-
-impl Region {
-    fn random(random: &mut Rng) -> Self {
-        let level = random.u32(..LEVELS).min(random.u32(..LEVELS));
-        let size = level_size(level).map(|side| random.u32(1..=side));
-        Self::placed(random, level, size)
-    }
-
-    fn placed(random: &mut Rng, level: u32, size: [u32; 3]) -> Self {
-        let origin = array::from_fn(|axis| random.u32(..=level_size(level)[axis] - size[axis]));
-        Self { level, origin, size }
-    }
-
-    fn extent(self) -> Extent3d {
-        let [width, height, depth_or_array_layers] = self.size;
-        Extent3d { width, height, depth_or_array_layers }
-    }
 }
 
 /// Where a region's bytes lie in some memory.
@@ -76,15 +56,55 @@ struct Mirror {
 }
 
 impl Mirror {
-    fn new(gpu: &Gpu, format: TextureFormat) -> Self {
-        let texture = gpu.texture(format, SIZE, LAYERS, LEVELS);
-        let texel = texel_bytes(&texture);
-        let zeros = |level| vec![0; (level_size(level).iter().product::<u32>() * texel) as usize];
-        Self { texture, levels: (0..LEVELS).map(zeros).collect(), texel }
+    fn new(gpu: &Gpu, format: TextureFormat, dimension: TextureDimension) -> Self {
+        let (size, mip_level_count) = match (dimension, format.block_dimensions()) {
+            (D1, _) => ([75, 1, 1], 1),
+            (_, (1, 1)) => ([75, 38, 5], 7),
+            (_, (width, height)) => ([7 * width, 3 * height, 5], 5),
+        };
+        let descriptor =
+            wgpu::TextureDescriptor { dimension, mip_level_count, ..describe(format, size) };
+        let texture = gpu.device.create_texture(&descriptor);
+        let mut mirror = Self { texel: texel_bytes(&texture), texture, levels: Vec::new() };
+        let zeros =
+            |level| vec![0; (mirror.size(level).iter().product::<u32>() * mirror.texel) as usize];
+        mirror.levels = (0..mip_level_count).map(zeros).collect();
+        mirror
+    }
+
+    fn blank_like(&self, gpu: &Gpu) -> Self {
+        Self::new(gpu, self.texture.format(), self.texture.dimension())
+    }
+
+    fn size(&self, level: u32) -> [u32; 3] {
+        let (size, row, rows) = level_shape(&self.texture, level);
+        [row / self.texel, rows, size.depth_or_array_layers]
+    }
+
+    fn any_region(&self, random: &mut Rng) -> Region {
+        let levels = ..self.texture.mip_level_count();
+        let level = random.u32(levels).min(random.u32(levels));
+        let size = self.size(level).map(|side| random.u32(1..=side));
+        self.placed(random, level, size)
+    }
+
+    fn placed(&self, random: &mut Rng, level: u32, size: [u32; 3]) -> Region {
+        let origin = array::from_fn(|axis| random.u32(..=self.size(level)[axis] - size[axis]));
+        Region { level, origin, size }
+    }
+
+    fn in_texels(&self, [x, y, z]: [u32; 3]) -> [u32; 3] {
+        let (width, height) = self.texture.format().block_dimensions();
+        [x * width, y * height, z]
+    }
+
+    fn extent(&self, region: Region) -> Extent3d {
+        let [width, height, depth_or_array_layers] = self.in_texels(region.size);
+        Extent3d { width, height, depth_or_array_layers }
     }
 
     fn info(&self, region: Region) -> wgpu::TexelCopyTextureInfo<'_> {
-        let [x, y, z] = region.origin;
+        let [x, y, z] = self.in_texels(region.origin);
         let origin = wgpu::Origin3d { x, y, z };
         wgpu::TexelCopyTextureInfo {
             mip_level: region.level,
@@ -94,7 +114,7 @@ impl Mirror {
     }
 
     fn strides(&self, region: Region) -> Strides {
-        let ([width, rows, _], [x, y, layer]) = (level_size(region.level), region.origin);
+        let ([width, rows, _], [x, y, layer]) = (self.size(region.level), region.origin);
         let start = ((layer * rows + y) * width + x) * self.texel;
         Strides { start, row: width * self.texel, rows }
     }
@@ -122,9 +142,14 @@ impl Mirror {
     /// Fills random regions from the queue.
     fn scribble(&mut self, gpu: &Gpu, random: &mut Rng) {
         for _ in 0..20 {
-            let region = Region::random(random);
+            let region = self.any_region(random);
             let (bytes, strides) = self.padded(random, region, 1);
-            gpu.queue.write_texture(self.info(region), &bytes, strides.layout(), region.extent());
+            gpu.queue.write_texture(
+                self.info(region),
+                &bytes,
+                strides.layout(),
+                self.extent(region),
+            );
             self.store(region, (&bytes, strides));
         }
     }
@@ -134,6 +159,14 @@ impl Mirror {
         for (level, expected) in (0..).zip(&self.levels) {
             let format = self.texture.format();
             assert!(gpu.mip_bytes(&self.texture, level) == *expected, "{format:?}, level {level}");
+        }
+        // What shaders see of compressed blocks doesn't depend on how those arrived.
+        if self.texture.format().is_compressed() {
+            let at_once = self.blank_like(gpu).texture;
+            gpu.fill_level(&at_once, 1, &self.levels[1]);
+            let [actual, expected] = [&self.texture, &at_once]
+                .map(|texture| gpu.load_from(texture, TextureAspect::All, 1, 1));
+            assert!(actual == expected, "{:?}", at_once.format());
         }
     }
 }
@@ -149,8 +182,11 @@ fn copy(region: Region, texel: u32, source: (&[u8], Strides), target: (&mut [u8]
 
 fn for_each_format(test: impl Fn(&Gpu, &mut Rng, Mirror)) {
     let (gpu, random) = (Gpu::widest(), &mut Rng::with_seed(1));
-    for format in FORMATS {
-        test(&gpu, random, Mirror::new(&gpu, format));
+    let formats = EVERY_FORMAT.into_iter().chain(compressed::every_format());
+    for (format, dimension) in formats.zip([D2, D3, D2, D1, D3].into_iter().cycle()) {
+        let is_etc = format.required_features() == wgpu::Features::TEXTURE_COMPRESSION_ETC2;
+        let must_be_flat = is_etc || (format.is_compressed() && dimension == D1);
+        test(&gpu, random, Mirror::new(&gpu, format, if must_be_flat { D2 } else { dimension }));
     }
 }
 
@@ -167,12 +203,12 @@ fn buffer_to_texture() {
     for_each_format(|gpu, random, mut mirror| {
         let mut encoder = gpu.encoder();
         for _ in 0..20 {
-            let region = Region::random(random);
+            let region = mirror.any_region(random);
             let (bytes, strides) =
                 mirror.padded(random, region, wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
             let source =
                 TexelCopyBufferInfo { buffer: &gpu.scratch(&bytes), layout: strides.layout() };
-            encoder.copy_buffer_to_texture(source, mirror.info(region), region.extent());
+            encoder.copy_buffer_to_texture(source, mirror.info(region), mirror.extent(region));
             mirror.store(region, (&bytes, strides));
         }
         gpu.queue.submit([encoder.finish()]);
@@ -185,12 +221,12 @@ fn texture_to_buffer_leaves_the_gaps_alone() {
     for_each_format(|gpu, random, mut mirror| {
         mirror.scribble(gpu, random);
         for _ in 0..20 {
-            let region = Region::random(random);
+            let region = mirror.any_region(random);
             let (mut bytes, strides) =
                 mirror.padded(random, region, wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
             let (buffer, mut encoder) = (&gpu.scratch(&bytes), gpu.encoder());
             let target = TexelCopyBufferInfo { buffer, layout: strides.layout() };
-            encoder.copy_texture_to_buffer(mirror.info(region), target, region.extent());
+            encoder.copy_texture_to_buffer(mirror.info(region), target, mirror.extent(region));
             copy(region, mirror.texel, mirror.source(region), (&mut bytes, strides));
             assert!(
                 gpu.finish(encoder, buffer) == bytes,
@@ -205,15 +241,40 @@ fn texture_to_buffer_leaves_the_gaps_alone() {
 fn texture_to_texture_across_levels_and_layers() {
     for_each_format(|gpu, random, mut source| {
         source.scribble(gpu, random);
-        let (mut target, mut encoder) = (Mirror::new(gpu, source.texture.format()), gpu.encoder());
+        let (mut target, mut encoder) = (source.blank_like(gpu), gpu.encoder());
         for _ in 0..20 {
-            let from = Region::random(random);
+            let from = source.any_region(random);
             let level = random.u32(..=from.level);
-            let to = Region::placed(random, level, from.size);
-            encoder.copy_texture_to_texture(source.info(from), target.info(to), from.extent());
+            let to = target.placed(random, level, from.size);
+            encoder.copy_texture_to_texture(
+                source.info(from),
+                target.info(to),
+                source.extent(from),
+            );
             target.store(to, source.source(from));
         }
         gpu.queue.submit([encoder.finish()]);
         target.check(gpu);
+    });
+}
+
+#[test]
+fn a_clear_zeroes_its_levels_and_layers() {
+    for_each_format(|gpu, random, mut mirror| {
+        mirror.scribble(gpu, random);
+        let (mut encoder, level) = (gpu.encoder(), mirror.texture.mip_level_count().min(2) - 1);
+        let (first, bytes) =
+            (u32::from(mirror.texture.dimension() == D2), mirror.levels[level as usize].len());
+        let range = wgpu::ImageSubresourceRange {
+            base_mip_level: level,
+            mip_level_count: Some(1),
+            base_array_layer: first,
+            ..Default::default()
+        };
+        encoder.clear_texture(&mirror.texture, &range);
+        gpu.queue.submit([encoder.finish()]);
+        let kept = first as usize * bytes / mirror.size(level)[2] as usize;
+        mirror.levels[level as usize][kept..].fill(0);
+        mirror.check(gpu);
     });
 }

@@ -7,6 +7,7 @@ use softlane::{Options, Width};
 /// An open device, and the name that a failure gives it.
 pub struct Gpu {
     pub name: String,
+    pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
 }
@@ -53,7 +54,7 @@ impl Gpu {
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).expect(&name);
-        Self { name, device, queue }
+        Self { name, adapter, device, queue }
     }
 
     /// Submits `encoder` and returns the bytes of `buffer`, which needs `COPY_SRC`.
