@@ -191,8 +191,6 @@ pub(super) struct Block {
     pub params: Vec<Virtual>,
     pub insts: std::ops::Range<usize>,
     pub exit: Exit,
-    /// How many loops it is in.
-    pub depth: u32,
 }
 
 /// Blocks are in program order: only the jump that repeats a loop goes backwards.
@@ -208,7 +206,7 @@ pub(super) struct Program {
 }
 
 /// Where a virtual register is at one instruction.
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub(super) enum Location {
     Register(u8),
     /// An offset in the frame.

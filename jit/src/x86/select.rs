@@ -33,7 +33,6 @@ pub(super) struct Selector<'f> {
     pub homes: SecondaryMap<Value, Home>,
     /// The blocks that jump to each label that has no block yet.
     jumps: SecondaryMap<Label, Vec<usize>>,
-    depth: u32,
 }
 
 pub(super) fn select(function: &Function, target: Target) -> Program {
@@ -45,7 +44,6 @@ pub(super) fn select(function: &Function, target: Target) -> Program {
         asm,
         homes: SecondaryMap::with_capacity(function.insts.len()),
         jumps: SecondaryMap::new(),
-        depth: 0,
     };
     selector.open_block();
     // The argument's register must be read before anything is allocated over it.
@@ -57,9 +55,9 @@ pub(super) fn select(function: &Function, target: Target) -> Program {
 
 impl Selector<'_> {
     fn open_block(&mut self) -> usize {
-        let (program, depth) = (&mut self.asm.program, self.depth);
+        let program = &mut self.asm.program;
         let insts = program.insts.len()..program.insts.len();
-        program.blocks.push(Block { insts, depth, ..Default::default() });
+        program.blocks.push(Block { insts, ..Default::default() });
         program.blocks.len() - 1
     }
 
@@ -94,11 +92,9 @@ impl Selector<'_> {
         }
         self.jump(&region.end);
         if let Some(body) = &region.end.body {
-            self.depth += 1;
             let head = self.open_label(region.end.label);
             self.region(body, arg);
             self.link(region.end.label, head);
-            self.depth -= 1;
         }
     }
 

@@ -249,38 +249,56 @@ impl Row<'_> {
     /// `next_word` apart.
     #[inline(always)]
     fn exchange<const N: usize>(mut self, words: &mut [u32], next_word: usize) {
-        let (Self::Source(&ref bytes) | Self::Target(&mut ref bytes)) = self;
-        let (width, part) = (bytes.len() / N, N.min(4));
-        // With a constant `count`, this unrolls into a few wide moves.
-        let mut block = |first: usize, count: usize| {
-            let range = first * N..(first + count) * N;
-            for word in 0..N.div_ceil(4) {
-                let words =
-                    &mut words[word * next_word + pixels::index(first as u32, 0) as usize..][..22];
-                let places =
-                    (0..count).map(|x| (pixels::index(x as u32, 0) as usize, x * N + 4 * word));
-                match &mut self {
-                    Self::Source(row) => {
-                        let texels = &row[range.clone()];
-                        for (pixel, at) in places {
+        for word in 0..N.div_ceil(4) {
+            let (words, at) = (&mut words[word * next_word..], 4 * word);
+            match &mut self {
+                Self::Source(row) => {
+                    let (blocks, rest) = row.as_chunks::<N>().0.as_chunks::<8>();
+                    each_pixel(
+                        blocks.iter().map(|block| block.each_ref()),
+                        rest,
+                        words,
+                        |texel, word| {
                             let mut bytes = [0; 4];
-                            bytes[..part].copy_from_slice(&texels[at..at + part]);
-                            words[pixel] = u32::from_le_bytes(bytes);
-                        }
-                    }
-                    Self::Target(row) => {
-                        let texels = &mut row[range.clone()];
-                        places.for_each(|(pixel, at)| {
-                            texels[at..at + part]
-                                .copy_from_slice(&words[pixel].to_le_bytes()[..part])
-                        });
-                    }
+                            bytes[..N.min(4)].copy_from_slice(&texel[at..][..N.min(4)]);
+                            *word = u32::from_le_bytes(bytes);
+                        },
+                    );
+                }
+                Self::Target(row) => {
+                    let (blocks, rest) = row.as_chunks_mut::<N>().0.as_chunks_mut::<8>();
+                    each_pixel(
+                        blocks.iter_mut().map(|block| block.each_mut()),
+                        rest,
+                        words,
+                        |texel, word| {
+                            texel[at..][..N.min(4)]
+                                .copy_from_slice(&word.to_le_bytes()[..N.min(4)]);
+                        },
+                    );
                 }
             }
-        };
-        (0..width / 8).for_each(|index| block(8 * index, 8));
-        if width % 8 != 0 {
-            block(width - width % 8, width % 8);
         }
     }
+}
+
+/// Pairs a row's texels with their words. Whole blocks unroll into a few wide moves.
+#[inline(always)]
+fn each_pixel<T>(
+    blocks: impl Iterator<Item = [T; 8]>,
+    rest: impl IntoIterator<Item = T>,
+    words: &mut [u32],
+    exchange: impl Fn(T, &mut u32),
+) {
+    let mut first = 0;
+    for block in blocks {
+        let words = &mut words[pixels::index(first, 0) as usize..][..=pixels::index(7, 0) as usize];
+        for (x, texel) in block.into_iter().enumerate() {
+            exchange(texel, &mut words[pixels::index(x as u32, 0) as usize]);
+        }
+        first += 8;
+    }
+    (first..)
+        .zip(rest)
+        .for_each(|(x, texel)| exchange(texel, &mut words[pixels::index(x, 0) as usize]));
 }

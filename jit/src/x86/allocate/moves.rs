@@ -1,0 +1,77 @@
+//! Orders moves that must seem to happen at once.
+
+use crate::x86::mir::Location::{self, Register, Spill};
+
+/// Where a move can park a value.
+#[derive(Clone, Copy)]
+pub(super) struct Spare {
+    /// A register that holds nothing, if there is one.
+    pub free: Option<u8>,
+    /// Any register, to borrow.
+    pub borrowed: u8,
+    pub slots: [i32; 2],
+}
+
+/// Takes `(to, from)` pairs with distinct `to`, and emits them with a register in each.
+pub(super) fn sequence(
+    mut pending: Vec<(Location, Location)>,
+    spare: Spare,
+    mut emit: impl FnMut(Location, Location),
+) {
+    let mut copy = |to, from| match (to, from) {
+        (Spill(_), Spill(_)) => {
+            let (through, saved) =
+                (Register(spare.free.unwrap_or(spare.borrowed)), Spill(spare.slots[0]));
+            let steps = [(saved, through), (through, from), (to, through), (through, saved)];
+            let steps = if spare.free.is_some() { &steps[1..3] } else { &steps[..] };
+            steps.iter().for_each(|&(to, from)| emit(to, from));
+        }
+        _ => emit(to, from),
+    };
+    pending.retain(|(to, from)| to != from);
+    let in_registers = pending.iter().all(|&(to, _)| matches!(to, Register(_)));
+    let parking = spare.free.filter(|_| in_registers).map_or(Spill(spare.slots[1]), Register);
+    let mut readers = rustc_hash::FxHashMap::<Location, u32>::default();
+    pending.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
+    while !pending.is_empty() {
+        let before = pending.len();
+        pending.retain(|&(to, from)| {
+            let is_needed = readers.get(&to).is_some_and(|&count| count > 0);
+            if !is_needed {
+                copy(to, from);
+                readers.entry(from).and_modify(|count| *count -= 1);
+            }
+            is_needed
+        });
+        if pending.len() == before {
+            // Only cycles are left. Parking one value opens one.
+            let from = std::mem::replace(&mut pending[0].1, parking);
+            copy(parking, from);
+            readers.remove(&from);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashMap;
+
+    use super::*;
+
+    #[test]
+    fn any_set_of_moves_arrives() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let places: Vec<Location> = (0..4).map(Register).chain((0..4).map(Spill)).collect();
+            let moves = places.iter().map(|&to| (to, places[random.usize(..places.len())]));
+            let moves: Vec<_> = moves.collect();
+            let spare = Spare { free: random.bool().then_some(9), borrowed: 0, slots: [8, 9] };
+            let mut contents: HashMap<_, _> = places.iter().map(|&place| (place, place)).collect();
+            sequence(moves.clone(), spare, |to, from| {
+                assert!(matches!(to, Register(_)) || matches!(from, Register(_)));
+                contents.insert(to, contents[&from]);
+            });
+            assert!(moves.iter().all(|(to, from)| contents[to] == *from), "{moves:?}");
+        }
+    }
+}
