@@ -15,7 +15,7 @@ use super::{
 use crate::{
     build,
     dsl::{self, Bool, Float, Memory, Ptr, Scalar as _, Uint, Word},
-    ir::{Op, Type, Value, Values},
+    ir::{Access, Op, Type, Value, Values},
 };
 
 #[derive(Clone)]
@@ -94,7 +94,10 @@ impl Place {
     pub fn memory(&self) -> Memory {
         let memory = match self.root {
             Root::Shared { base, .. } => base.at(self.offset * 4),
-            Root::Buffer { base, .. } => base.at(self.offset),
+            Root::Buffer { base, .. } => {
+                let access = Access { streams: true, ..Access::WORD };
+                Memory { access, ..base.at(self.offset) }
+            }
             _ => unreachable!("naga has checked the address space"),
         };
         if self.is_constant() { memory.constant() } else { memory }.masked(self.in_bounds)

@@ -24,12 +24,15 @@ pub struct Access {
     pub count: u8,
     /// The memory doesn't change while the function runs, so the load may be moved or merged.
     pub constant: bool,
+    /// A hint that the memory is large, and likely to be read from start to end.
+    pub streams: bool,
     pub displacement: i32,
     pub stride: i32,
 }
 
 impl Access {
-    pub const WORD: Self = Self { size: 4, count: 1, constant: false, displacement: 0, stride: 0 };
+    pub const WORD: Self =
+        Self { size: 4, count: 1, constant: false, streams: false, displacement: 0, stride: 0 };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

@@ -217,6 +217,7 @@ fn set_attribute(op: &mut Op, key: &str, value: &str) -> Parsed<()> {
             "at" => access.displacement = number(value)?,
             "stride" => access.stride = number(value)?,
             "constant" => access.constant = flag,
+            "streams" => access.streams = flag,
             _ => return Err(format!("unknown attribute `{key}`")),
         },
         _ => return Err(format!("unknown attribute `{key}`")),

@@ -172,6 +172,7 @@ impl Printer<'_, '_> {
                 attribute("at", access.displacement, 0)?;
                 attribute("stride", access.stride, 0)?;
                 attribute("constant", access.constant.into(), 0)?;
+                attribute("streams", access.streams.into(), 0)?;
             }
             Op::Atomic(atomic) => {
                 attribute("shared", atomic.shared.into(), 0)?;

@@ -20,7 +20,6 @@ use crate::{
 pub struct Machine {
     /// The 32-bit lanes in a register.
     pub register_lanes: u32,
-    pub registers: u32,
     /// Whole registers can be loaded and stored under a mask.
     pub masked_moves: bool,
     /// A masked store costs no more than a plain one.

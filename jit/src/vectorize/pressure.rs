@@ -4,11 +4,13 @@
 use cranelift_entity::SecondaryMap;
 
 use super::{Classes, Machine};
-use crate::ir::{Function, Lanes, Node, Region, Type, Value};
+use crate::ir::{Function, Lanes, Node, Op, Region, Type, Value};
 
 /// Each register more multiplies the code, and with it the compile time.
-const MAX_INSTRUCTIONS: u32 = 6000;
-const MAX_INTERLEAVED: u32 = 4;
+const MAX_INSTRUCTIONS: usize = 6000;
+/// The most live vectors, summed over the registers that run side by side, for four of them and for
+/// two. Spills are read straight from memory, so these are well above the number of registers.
+const MAX_PRESSURE: [f32; 2] = [44.0, 128.0];
 
 pub(super) fn choose_lanes(function: &Function, machine: Machine) -> u32 {
     let most = match function.lanes {
@@ -26,12 +28,15 @@ pub(super) fn choose_lanes(function: &Function, machine: Machine) -> u32 {
     };
     meter.region(&function.body);
     let pressure = meter.mean_pressure();
-    let fits = |&interleaved: &u32| {
-        pressure * interleaved as f32 <= machine.registers as f32 * 1.25
-            && meter.weights.len() as u32 * interleaved <= MAX_INSTRUCTIONS
-            && interleaved * machine.register_lanes <= most
+    // Without a loop, the processor overlaps one wide vector with the next by itself.
+    let has_loop = function.insts.values().any(|inst| inst.op == Op::Poll);
+    let fits = |&(interleaved, limit): &(u32, f32)| {
+        pressure * interleaved as f32 <= limit
+            && meter.weights.len() * interleaved as usize <= MAX_INSTRUCTIONS
+            && interleaved * machine.register_lanes <= if has_loop { most } else { most.min(32) }
     };
-    [MAX_INTERLEAVED, 2].into_iter().find(fits).unwrap_or(1) * machine.register_lanes
+    let choice = [4, 2].into_iter().zip(MAX_PRESSURE).find(fits);
+    choice.map_or(1, |(interleaved, _)| interleaved) * machine.register_lanes
 }
 
 /// Counts the varying values that are alive at each instruction, leaving out those that only pass

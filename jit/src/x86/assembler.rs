@@ -35,16 +35,8 @@ pub(super) struct Assembler {
     pub program: Program,
     pub target: Target,
     pub span: Span,
-    /// Where each vector of the pool lies, by its first lane and the step or factor between lanes.
-    pooled: FxHashMap<(u32, Lanewise), i32>,
-}
-
-/// How the lanes of a constant follow from the first.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Lanewise {
-    Same,
-    Counting,
-    Doubling,
+    /// Where each vector of the pool lies.
+    pooled: FxHashMap<[u32; 16], i32>,
 }
 
 impl Assembler {
@@ -103,21 +95,23 @@ impl Assembler {
         new
     }
 
-    pub fn constant(&mut self, first: u32, lanewise: Lanewise, view: View) -> Input {
-        let (width, pool) = (self.width() as u32, &mut self.program.pool);
-        let offset = *self.pooled.entry((first, lanewise)).or_insert_with(|| {
-            pool.extend((0..width).map(|lane| match lanewise {
-                Lanewise::Same => first,
-                Lanewise::Counting => first + lane,
-                Lanewise::Doubling => first << lane,
-            }));
-            4 * (pool.len() as u32 - width) as i32
+    /// A constant vector, given lane by lane.
+    pub fn table(&mut self, bits: impl Fn(usize) -> u32, view: View) -> Input {
+        let (width, pool) = (self.width(), &mut self.program.pool);
+        let lanes = std::array::from_fn(|lane| bits(lane & (width - 1)));
+        let offset = *self.pooled.entry(lanes).or_insert_with(|| {
+            pool.extend(&lanes[..width]);
+            4 * (pool.len() - width) as i32
         });
         Input::Memory(Address::new(Base::Pool, offset), view)
     }
 
+    pub fn constant(&mut self, bits: u32, view: View) -> Input {
+        self.table(|_| bits, view)
+    }
+
     pub fn splat_constant(&mut self, bits: u32) -> Input {
-        self.constant(bits, Lanewise::Same, self.vector_view())
+        self.constant(bits, self.vector_view())
     }
 
     pub fn register(&mut self, input: impl Into<Input>) -> Virtual {

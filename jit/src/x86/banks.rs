@@ -8,7 +8,7 @@ use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
 
 use crate::{
-    ir::{Function, Op, Step, Type, Value},
+    ir::{self, Access, Function, Op, Step, Type, Value},
     vectorize::Classes,
 };
 
@@ -26,17 +26,23 @@ pub(super) struct Banks<'f> {
     pub classes: Classes,
     scalar: SecondaryMap<Value, bool>,
     pub wanted: SecondaryMap<Value, Wanted>,
+    /// Each lane's bits, for the words that follow from the lane's number alone.
+    pub tables: rustc_hash::FxHashMap<Value, Vec<u64>>,
+    /// Whether single words are fetched by an instruction that takes their offsets as a vector.
+    has_gather: bool,
     /// What takes each load of several words apart.
     pub words: rustc_hash::FxHashMap<Value, SmallVec<[Value; 4]>>,
 }
 
 impl<'f> Banks<'f> {
-    pub fn new(function: &'f Function) -> Self {
+    pub fn new(function: &'f Function, has_gather: bool) -> Self {
         let mut banks = Self {
             function,
             classes: Classes::new(function),
             scalar: SecondaryMap::with_capacity(function.insts.len()),
             wanted: SecondaryMap::with_capacity(function.insts.len()),
+            tables: Default::default(),
+            has_gather,
             words: Default::default(),
         };
         for &param in function.params.values().flatten() {
@@ -81,8 +87,39 @@ impl<'f> Banks<'f> {
         }
     }
 
+    pub fn is_gather(&self, offset: Value, access: Access) -> bool {
+        let run = self.classes.of_address(offset, access.stride).run;
+        self.has_gather && (access.size, access.count, access.stride) == (4, 1, 0) && run < 2
+    }
+
+    fn table(&self, value: Value) -> Option<Vec<u64>> {
+        let (inst, lanes) = (&self.function[value], self.function.lanes.padded());
+        if inst.op == Op::Lane {
+            return Some((0..lanes.into()).collect());
+        }
+        let is_known =
+            |&arg: &Value| self.tables.contains_key(&arg) || self.function.constant(arg).is_some();
+        if inst.ty == Type::Bool
+            || self.classes.is_uniform(value)
+            || !inst.args.iter().all(is_known)
+        {
+            return None;
+        }
+        let bits = |arg: Value, lane: usize| {
+            self.function.constant(arg).or_else(|| Some(self.tables[&arg][lane]))
+        };
+        let ty = self.function[*inst.args.first()?].ty;
+        (0..lanes as usize)
+            .map(|lane| ir::fold(inst.op, ty, inst.args.iter().map(|&arg| bits(arg, lane))))
+            .collect()
+    }
+
     fn inst(&mut self, value: Value) {
         use Op::*;
+        if let Some(table) = self.table(value) {
+            self.tables.insert(value, table);
+            return;
+        }
         let inst = &self.function[value];
         let args = &inst.args[..];
         let has_scalar_form = !matches!(inst.op, Mul16 | MulHigh16 | Dot16 | Quad(_) | LaneBit);
@@ -103,9 +140,10 @@ impl<'f> Banks<'f> {
             Word(_) => self.words.entry(args[0]).or_default().push(value),
             Load(_) | Store(_) | Toggle(_) | Atomic(_) => {
                 self.want(args[0], true);
-                match self.classes.is_uniform(args[1]) {
-                    true => self.want(args[1], true),
-                    false => self.wanted[args[1]].lanes = true,
+                match inst.op {
+                    _ if self.classes.is_uniform(args[1]) => self.want(args[1], true),
+                    Load(access) if self.is_gather(args[1], access) => self.want(args[1], false),
+                    _ => self.wanted[args[1]].lanes = true,
                 }
                 args[2..].iter().for_each(|&arg| self.want(arg, scalar));
             }

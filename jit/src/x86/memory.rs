@@ -9,7 +9,7 @@ use smallvec::smallvec;
 
 use super::{
     Isa,
-    assembler::{Assembler, Input, Lanewise},
+    assembler::{Assembler, Input},
     mir::{Address, Base, Index, Operand, View, Virtual},
     opcodes::*,
     select::{Parts, Selector},
@@ -21,6 +21,8 @@ struct Addresses {
     base: Address,
     /// The offsets in the frame, if they differ.
     offsets: Option<Address>,
+    /// The offsets, if they are known now.
+    table: Option<Vec<u64>>,
     /// The lane whose offset is in `rax`.
     loaded: Option<usize>,
     /// Within aligned runs of so many lanes, addresses are `stride` apart.
@@ -44,7 +46,8 @@ impl Addresses {
             asm.push(Code::Movsxd_r64_rm32, &[Operand::Fixed(Register::RAX), offset]);
         }
         let within = self.stride.wrapping_mul((lane - first) as i32);
-        self.base.plus(within).plus(self.own_stride.wrapping_mul(first as i32))
+        let known = self.table.as_ref().map_or(0, |table| table[first] as i32);
+        self.base.plus(known).plus(within).plus(self.own_stride.wrapping_mul(first as i32))
     }
 
     /// Whether, for `lanes` lanes at a time, addresses are `stride` apart.
@@ -57,12 +60,13 @@ impl Selector<'_> {
     fn addresses(&mut self, args: &[Value], access: Access) -> Addresses {
         let class = self.banks.classes.of_address(args[1], access.stride);
         let mut base = self.pointer(args[0]).plus(access.displacement);
-        let offsets = self.homes[args[1]].lanes;
+        let (offsets, table) =
+            (self.homes[args[1]].lanes, self.banks.tables.get(&args[1]).cloned());
         if let Some(offset) = self.known(args[1]) {
             base = base.plus(offset as i32);
-        } else if self.function[args[1]].op != Op::Lane {
+        } else if table.is_none() {
             base.index = Index::Rax;
-            if offsets.is_none() {
+            if self.banks.classes.is_uniform(args[1]) {
                 let offset = Operand::Source(self.scalar(args[1]));
                 self.asm.push(Code::Movsxd_r64_rm32, &[Operand::Fixed(Register::RAX), offset]);
             }
@@ -70,6 +74,7 @@ impl Selector<'_> {
         Addresses {
             base,
             offsets,
+            table,
             loaded: None,
             run: 1 << class.run,
             stride: class.stride as i32,
@@ -99,18 +104,19 @@ impl Selector<'_> {
         let wanted = std::array::from_fn(|index| results.iter().any(|&(_, word)| word == index));
         let mut parts = vec![Parts::new(); results.len()];
         for part in 0..self.parts {
-            let words = match (self.mask(args[2], part), self.asm.isa()) {
-                (Some(mask), _) => [Some(self.asm.load_masked(&mut addresses, part, mask)); 4],
-                (None, Isa::Avx2 | Isa::Avx512)
-                    if (access.size, access.count) == (4, 1) && addresses.run < 4 =>
-                {
+            if access.streams {
+                self.asm.prefetch_ahead(&mut addresses, part);
+            }
+            let words = match self.mask(args[2], part) {
+                Some(mask) => [Some(self.asm.load_masked(&mut addresses, part, mask)); 4],
+                None if self.banks.is_gather(args[1], access) => {
                     let offsets = self.vector(args[1], part);
                     [Some(
                         self.asm
                             .gather(Address { index: Index::Vector(offsets), ..addresses.base }),
                     ); 4]
                 }
-                (None, _) => self.asm.load_part(&mut addresses, part, access, wanted),
+                None => self.asm.load_part(&mut addresses, part, access, wanted),
             };
             parts
                 .iter_mut()
@@ -198,6 +204,19 @@ impl Selector<'_> {
 }
 
 impl Assembler {
+    /// A workgroup reads its share of an array in an order that the hardware can't follow.
+    fn prefetch_ahead(&mut self, addresses: &mut Addresses, part: usize) {
+        const AHEAD: i32 = 4096;
+        let (width, stride) = (self.width(), addresses.stride as usize);
+        if addresses.run >= width && (1..=16).contains(&stride) {
+            let lanes = part * width..(part + 1) * width;
+            for lane in lanes.filter(|lane| lane * stride % 64 < stride) {
+                let line = addresses.at(lane, self).plus(AHEAD);
+                self.push(Code::Prefetcht0_m8, &[Operand::Memory(line)]);
+            }
+        }
+    }
+
     fn load_masked(&mut self, addresses: &mut Addresses, part: usize, mask: Virtual) -> Virtual {
         let place = addresses.of(part * self.width(), self);
         if self.isa() == Isa::Avx2 {
@@ -228,8 +247,7 @@ impl Assembler {
     }
 
     fn gather(&mut self, address: Address) -> Virtual {
-        let (zero, ones) =
-            (self.splat_constant(0), self.constant(!0, Lanewise::Same, self.mask_view()));
+        let (zero, ones) = (self.splat_constant(0), self.constant(!0, self.mask_view()));
         let (zero, all) = (self.register(zero), self.register(ones));
         let mask = Operand::Update { old: all, new: self.fresh(all.view) };
         if self.isa() == Isa::Avx2 {
@@ -344,7 +362,7 @@ impl Assembler {
             (size, _) => {
                 let insert = [INSERT_8, INSERT_16, INSERT_32][size.ilog2() as usize];
                 let joined = self.join(part, |asm, quad| {
-                    let zero = asm.constant(0, Lanewise::Same, View::Xmm);
+                    let zero = asm.constant(0, View::Xmm);
                     (0..4).fold(zero, |piece, member| {
                         let (place, position) =
                             (addresses.of(quad + member, asm), member as u8 * 4 / size);

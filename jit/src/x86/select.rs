@@ -5,8 +5,8 @@ use iced_x86::{Code, OpKind, Register};
 use smallvec::{SmallVec, smallvec};
 
 use super::{
-    Target,
-    assembler::{Assembler, Input, Lanewise},
+    Isa, Target,
+    assembler::{Assembler, Input},
     banks::Banks,
     mir::{Address, Base, Block, Exit, FRAME_HEADER, Operand, Program, View, Virtual},
     opcodes,
@@ -39,7 +39,7 @@ pub(super) fn select(function: &Function, target: Target) -> Program {
     let asm = Assembler::new(target, function.scratch);
     let mut selector = Selector {
         function,
-        banks: Banks::new(function),
+        banks: Banks::new(function, target.isa >= Isa::Avx2),
         parts: function.lanes.padded() as usize / asm.width(),
         asm,
         homes: SecondaryMap::with_capacity(function.insts.len()),
@@ -144,7 +144,8 @@ impl Selector<'_> {
         self.asm.span = inst.span;
         match inst.op {
             // These are made where they are used, or by their load.
-            Op::Const(_) | Op::Undef | Op::Lane | Op::Scratch(_) | Op::Data(_) | Op::Word(_) => {}
+            Op::Const(_) | Op::Undef | Op::Scratch(_) | Op::Data(_) | Op::Word(_) => {}
+            _ if self.banks.tables.contains_key(&value) => {}
             Op::Poll => {
                 let (pointer, flag) = (Address::new(Base::Frame, 0), Address::new(Base::Rax, 0));
                 self.asm.push(
@@ -269,17 +270,16 @@ impl Selector<'_> {
 
     pub fn input(&mut self, value: Value, part: usize) -> Input {
         let (inst, view) = (&self.function[value], self.vector_view(value));
+        let (parts, width) = (&self.homes[value].parts, self.asm.width());
         match self.known(value) {
             Some(bit) if inst.ty == Type::Bool => {
-                self.asm.constant((bit as u32).wrapping_neg(), Lanewise::Same, view)
+                self.asm.constant((bit as u32).wrapping_neg(), view)
             }
             Some(bits) => self.asm.splat_constant(bits as u32),
-            None if inst.op == Op::Lane => {
-                self.asm.constant((part * self.asm.width()) as u32, Lanewise::Counting, view)
-            }
+            None if !parts.is_empty() => parts[part % parts.len()].into(),
             None => {
-                let parts = &self.homes[value].parts;
-                parts[part % parts.len()].into()
+                let lanes = &self.banks.tables[&value][part * width..];
+                self.asm.table(|lane| lanes[lane] as u32, view)
             }
         }
     }

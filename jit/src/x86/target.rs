@@ -56,7 +56,6 @@ impl Target {
         let avx = self.isa >= Isa::Avx2;
         Machine {
             register_lanes: self.isa.bits() / 32,
-            registers: if self.isa == Isa::Avx512 { 32 } else { 16 },
             masked_moves: avx,
             cheap_masked_stores: self.isa == Isa::Avx512,
             varying_shifts: avx,

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::{
     Isa,
-    assembler::{Assembler, Input, Lanewise},
+    assembler::{Assembler, Input},
     mir::{Operand, View, Virtual},
     opcodes::*,
     patterns::{Pattern, pattern},
@@ -59,7 +59,7 @@ impl Selector<'_> {
             }
             let word = asm.broadcast(word);
             for part in 0..parts_in_word.min(self.parts) {
-                let own = asm.constant(1 << (part * width), Lanewise::Doubling, asm.vector_view());
+                let own = asm.table(|lane| 1 << (part * width + lane), asm.vector_view());
                 let picked = asm.binary(PAND, word, own);
                 parts.push(asm.binary(PCMPEQD, picked, own));
             }

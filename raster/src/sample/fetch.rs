@@ -132,7 +132,10 @@ impl Image {
         let apart = rows.fold(Bool::from(false), |any, pair| any | pair[1].ne(pair[0] + bytes));
         dsl::when(apart.any(), || {
             for (second, pair) in seconds.iter().zip(offsets.chunks(2)) {
-                second.iter().zip(self.read(at(pair[1]))).for_each(|(word, value)| word.set(value));
+                // Word by word is slower than together, and far less code.
+                (0..)
+                    .zip(second)
+                    .for_each(|(index, word)| word.set(at(pair[1]).plus(4 * index).load()));
             }
         });
         for (texel, second) in texels[1..].iter_mut().step_by(2).zip(seconds) {

@@ -34,7 +34,7 @@ pub struct Verdicts {
 }
 
 pub(super) fn cull(state: Rasterization) -> Function {
-    dsl::function("cull", Lanes::Free, |args| {
+    dsl::function("cull", Lanes::Fixed(16), |args| {
         let count: Uint = field!(args, CullArgs, count);
         let (tiles, masks): (Ptr, Ptr) =
             (field!(args, CullArgs, tiles), field!(args, CullArgs, masks));

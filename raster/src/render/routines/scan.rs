@@ -100,8 +100,7 @@ pub(super) fn scan(
     tests: Option<&Tests>,
     large: bool,
 ) -> Function {
-    let side: i32 = if large { 8 } else { 4 };
-    dsl::function("scan", Lanes::Fixed((side * side) as u32), |args| {
+    dsl::function("scan", Lanes::Fixed(if large { 64 } else { 16 }), |args| {
         let (records, fragments): (Ptr, Ptr) =
             (field!(args, ScanArgs, records), field!(args, ScanArgs, fragments));
         let (first, end): (Uint, Uint) =
@@ -127,36 +126,21 @@ pub(super) fn scan(
                 first: [left, top],
                 size: [width, height],
             };
-            // One loop rather than two, so that only one exit is hard to predict.
-            let (start, right, bottom) = (left & -side, left + width, top + height);
-            let corner = [Var::new(start), Var::new(top & -side)];
-            dsl::repeat(|done| {
-                let [x, y] = corner.map(Var::get);
-                dsl::block(|skip| {
-                    let covered = if large {
-                        scan.block_coverage([x, y], skip)
-                    } else {
-                        scan.coverage([x, y])
-                    };
-                    let [x_bits, y_bits] = [x, y].map(Int::cast::<Uint>);
-                    let block = ((y_bits & 56) << 6) | ((x_bits & 56) << 3);
-                    let within =
-                        if large { 0.into() } else { ((y_bits & 4) << 3) | ((x_bits & 4) << 2) };
-                    let masks = scan.test([x, y], block | within, covered);
+            let add = |corner: [Int; 2], covered: Vec<Wide>| {
+                let [x, y] = corner.map(Int::cast::<Uint>);
+                let block = ((y & 56) << 6) | ((x & 56) << 3);
+                let within = if large { 0.into() } else { ((y & 4) << 3) | ((x & 4) << 2) };
+                let masks = scan.test(corner, block | within, covered);
 
-                    let fragment = fragments.at(written.get());
-                    fragment.store_words(&[(index << 16) | block, u32::from(large).into()]);
-                    (1..).zip(&masks).for_each(|(word, &mask)| {
-                        fragment.plus(8 * word).store(mask << within.widen())
-                    });
-                    let any = masks.iter().fold(Wide::from(0), |any, &mask| any | mask).ne(0);
-                    written.update(|bytes| bytes + any.select(Uint::from(8 + 8 * samples), 0));
-                });
-                let wraps = (x + side).ge(right);
-                corner[0].set(wraps.select(start, x + side));
-                corner[1].set(wraps.select(y + side, y));
-                done.leave_if(corner[1].get().ge(bottom));
-            });
+                let fragment = fragments.at(written.get());
+                fragment.store_words(&[(index << 16) | block, u32::from(large).into()]);
+                for (word, &mask) in (1..).zip(&masks) {
+                    fragment.plus(8 * word).store(mask << within.widen());
+                }
+                let any = masks.iter().fold(Wide::from(0), |any, &mask| any | mask).ne(0);
+                written.update(|bytes| bytes + any.select(Uint::from(8 + 8 * samples), 0));
+            };
+            if large { scan.each_block(add) } else { scan.each_square(add) }
         });
         let count: Ptr = field!(args, ScanArgs, bytes_written);
         count.at(0).store(written.get());
@@ -165,7 +149,7 @@ pub(super) fn scan(
 
 impl Scan<'_> {
     /// For each sample, which pixels of the square at `corner` have it covered.
-    fn coverage(&self, corner: [Int; 2]) -> Vec<Bool> {
+    fn coverage(&self, corner: [Int; 2]) -> Vec<Wide> {
         let offset = pixels::position(dsl::lane());
         let pixel = [0, 1].map(|axis| corner[axis] + offset[axis]);
         let within = [0, 1].map(|axis| {
@@ -178,33 +162,53 @@ impl Scan<'_> {
                 .map(|edge| edge.at(pixel) + edge.for_sample(self.samples, sample));
             values.fold(Int::from(0), |signs, value| signs | value).ge(0) & within[0] & within[1]
         };
-        (0..self.samples).map(covered).collect()
+        (0..self.samples).map(covered).map(Bool::ballot).collect()
     }
 
-    /// Most of a large primitive's blocks are wholly outside or inside it, which scalars can tell.
-    fn block_coverage(&self, corner: [Int; 2], skip: dsl::Exit) -> Vec<Bool> {
-        let signs = |end: usize| {
+    /// Visits each square of 4x4 pixels in the primitive's rectangle.
+    fn each_square(&self, visit: impl Fn([Int; 2], Vec<Wide>)) {
+        let [start, top] = self.first.map(|at| at & -4);
+        let [right, bottom] = [0, 1].map(|axis| self.first[axis] + self.size[axis]);
+        let corner = [start, top].map(Var::new);
+        // One loop rather than two, so that only one exit is hard to predict.
+        dsl::repeat(|done| {
+            let [x, y] = corner.map(Var::get);
+            visit([x, y], self.coverage([x, y]));
+            let wraps = (x + 4).ge(right);
+            corner[0].set(wraps.select(start, x + 4));
+            corner[1].set(wraps.select(y + 4, y));
+            done.leave_if(corner[1].get().ge(bottom));
+        });
+    }
+
+    /// Visits each block that the primitive touches. With a lane for each block of the tile, it
+    /// first finds those that are wholly outside or inside, which is most of them.
+    fn each_block(&self, visit: impl Fn([Int; 2], Vec<Wide>)) {
+        let corner_of = |block: Uint| [block & 7, block >> 3].map(|at| (at * 8).cast::<Int>());
+        let corner = corner_of(dsl::lane());
+        // Where a block's best pixel is inside, and where its worst is.
+        let [touched, filled] = [(1, [7, 1]), (0, [0, 8])].map(|(end, [before, after])| {
             let values =
                 self.edges.iter().map(|edge| edge.at(corner) + (edge.value + edge.spread()[end]));
-            values.fold(Int::from(0), |signs, value| signs | value)
-        };
-        skip.leave_if(signs(1).lt(0));
-        let margins = [0, 1].map(|axis| {
-            (corner[axis] - self.first[axis])
-                | (self.first[axis] + self.size[axis] - 8 - corner[axis])
+            let margins = [0, 1].map(|axis| {
+                let (at, first) = (corner[axis], self.first[axis]);
+                (at - (first - before)) | (first + self.size[axis] - after - at)
+            });
+            values.fold(margins[0] | margins[1], |signs, value| signs | value).ge(0).ballot()
         });
-        let covered: Vec<Var<Bool>> = (0..self.samples).map(|_| Var::new(true.into())).collect();
-        dsl::when((signs(0) | margins[0] | margins[1]).lt(0), || {
-            covered
-                .iter()
-                .zip(self.coverage(corner))
-                .for_each(|(covered, exact)| covered.set(exact));
+        dsl::for_each_bit(touched, |block| {
+            let covered: Vec<Var<Wide>> =
+                (0..self.samples).map(|_| Var::new(u64::MAX.into())).collect();
+            dsl::when(((filled >> block.widen()) & 1).eq(0), || {
+                let exact = self.coverage(corner_of(block));
+                covered.iter().zip(exact).for_each(|(covered, exact)| covered.set(exact));
+            });
+            visit(corner_of(block), covered.into_iter().map(Var::get).collect());
         });
-        covered.into_iter().map(Var::get).collect()
     }
 
     /// Which of the covered samples pass the sample mask and the early tests.
-    fn test(&self, corner: [Int; 2], first_pixel: Uint, covered: Vec<Bool>) -> Vec<Wide> {
+    fn test(&self, corner: [Int; 2], first_pixel: Uint, covered: Vec<Wide>) -> Vec<Wide> {
         let patch = Patch {
             tile: self.tile,
             index: first_pixel + dsl::lane(),
@@ -214,12 +218,15 @@ impl Scan<'_> {
         let offset = pixels::position(dsl::lane());
         let pixel: [Float; 2] = [0, 1].map(|axis| (corner[axis] + offset[axis]).to_float());
         let planes = Planes::new(self.record);
-        let passed = |(sample, covered): (u32, Bool)| {
-            let covered = covered & (self.mask >> sample & 1 == 1);
-            let Some(tests) = self.tests else { return covered };
-            let depth = planes.depth(pixels::sample_position(pixel, self.samples, sample.into()));
-            tests.run(self.constants, patch, sample.into(), depth, planes.is_front(), covered)
+        let passed = |(sample, covered): (u32, Wide)| match self.tests {
+            _ if self.mask >> sample & 1 == 0 => 0.into(),
+            None => covered,
+            Some(tests) => {
+                let (sample, covered) = (sample.into(), covered.lane_bit());
+                let depth = planes.depth(pixels::sample_position(pixel, self.samples, sample));
+                tests.run(self.constants, patch, sample, depth, planes.is_front(), covered).ballot()
+            }
         };
-        (0..).zip(covered).map(passed).map(Bool::ballot).collect()
+        (0..).zip(covered).map(passed).collect()
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn setup(
     state: Rasterization,
     bias: Option<(DepthBiasState, TextureFormat)>,
 ) -> Function {
-    dsl::function("setup", Lanes::Free, |args| {
+    dsl::function("setup", Lanes::Fixed(16), |args| {
         let origin: [Int; 2] = field!(args, SetupArgs, origin[..]);
         let center = origin.map(|at| at * SUBPIXELS + SUBPIXELS / 2);
         let (records, count): (Ptr, Uint) =
