@@ -17,6 +17,7 @@ mod query;
 mod recorder;
 mod render;
 mod sample;
+mod screen;
 mod stage;
 mod texture;
 mod threads;
@@ -35,4 +36,5 @@ pub use render::{
     VertexBuffer, Viewport,
 };
 pub use sample::{Sampler, SamplerState};
+pub use screen::Screen;
 pub use texture::{Aspect, Texture, TextureShape, View};

@@ -117,21 +117,6 @@ impl Texture {
     pub fn shape(&self) -> TextureShape {
         self.shape
     }
-
-    /// The bytes of each row of the first slice.
-    ///
-    /// # Safety
-    ///
-    /// Nothing may write the texture while the rows live.
-    pub unsafe fn rows(&self) -> impl Iterator<Item = &[u8]> {
-        let [width, height, _] = self.main.levels[0].size;
-        // SAFETY: the caller rules out writers.
-        (0..height).map(move |y| unsafe {
-            self.main
-                .memory
-                .bytes(self.main.offset(0, [0, y, 0]), width as usize * self.main.element_bytes)
-        })
-    }
 }
 
 #[derive(Debug)]

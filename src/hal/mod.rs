@@ -9,8 +9,10 @@ mod pipeline;
 mod queue;
 mod resources;
 mod surface;
+#[cfg_attr(not(feature = "window"), path = "no_window.rs")]
+mod window;
 
-use wgpu::{hal, rwh};
+use wgpu::{hal, rwh, wgc::global::Global};
 
 use self::resources::*;
 use crate::{Options, OptionsError, options::Settings};
@@ -19,7 +21,11 @@ pub(crate) fn instance(options: Result<Options, OptionsError>) -> wgpu::Instance
     let settings =
         options.and_then(Options::check).inspect_err(|error| log::error!("no adapter: {error}"));
     // SAFETY: the instance is new, and nothing else has it.
-    unsafe { wgpu::Instance::from_hal::<Api>(Instance(settings.ok())) }
+    let mut global = unsafe { Global::from_hal_instance::<Api>("wgpu", Instance(settings.ok())) };
+    // `Instance::from_hal` would be shorter, but leaves no way to set the flags.
+    global.instance.flags = wgpu::InstanceFlags::from_env_or_default();
+    // SAFETY: as above.
+    unsafe { wgpu::Instance::from_core(std::mem::take(&mut global.instance)) }
 }
 
 #[derive(Clone, Debug)]
@@ -68,7 +74,8 @@ impl hal::Instance for Instance {
         display: rwh::RawDisplayHandle,
         window: rwh::RawWindowHandle,
     ) -> Result<surface::Surface, hal::InstanceError> {
-        Ok(surface::Surface::new(display, window))
+        // SAFETY: wgpu keeps the handles valid while the surface lives.
+        Ok(unsafe { surface::Surface::new(display, window) })
     }
 
     unsafe fn enumerate_adapters(

@@ -39,8 +39,10 @@ impl hal::Queue for Queue {
         })
     }
 
-    unsafe fn present(&self, surface: &Surface, texture: Texture) -> Result<(), hal::SurfaceError> {
-        surface.present(texture)
+    unsafe fn present(&self, surface: &Surface, _: Texture) -> Result<(), hal::SurfaceError> {
+        let _idle = self.0.lock();
+        // SAFETY: commands run only under that lock.
+        unsafe { surface.present() }
     }
 
     unsafe fn wait_for_idle(&self) -> Result<(), DeviceError> {

@@ -21,6 +21,7 @@ mod depth;
 mod draws;
 mod facing;
 mod format_uses;
+mod instance;
 mod interpolation;
 mod quads;
 mod sampling;

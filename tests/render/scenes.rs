@@ -1,6 +1,6 @@
 //! The yardstick's scenes: the same bytes everywhere, and agreement with lavapipe.
 
-use softlane::{Options, Width};
+use softlane::Options;
 use yardstick::{Capture, Player, Scene, Size, agreement};
 
 use crate::support::Gpu;
@@ -18,13 +18,6 @@ fn check_identical(name: &str, size: Size, targets: Vec<Gpu>) {
     for gpu in targets.iter().chain(&threaded) {
         assert!(capture(gpu, name, size) == expected, "{name} differs on {}", gpu.name);
     }
-}
-
-/// The interpreter would take minutes over a large scene.
-fn compiled_targets() -> Vec<Gpu> {
-    let widths = Width::supported().filter(|&width| width != Width::Interpreter);
-    let oldest = Options::default().width(Width::Bits128).fma(false);
-    widths.map(|width| Options::default().width(width)).chain([oldest]).map(Gpu::with).collect()
 }
 
 fn check_agreement(name: &str) {
@@ -47,7 +40,7 @@ macro_rules! scenes {
 
             #[test]
             fn large_is_identical_everywhere() {
-                check_identical(stringify!($name), Size::Large, compiled_targets());
+                check_identical(stringify!($name), Size::Large, Gpu::compiled_targets());
             }
 
             #[test]

@@ -7,6 +7,7 @@ use softlane::{Options, Width};
 /// An open device, and the name that a failure gives it.
 pub struct Gpu {
     pub name: String,
+    pub instance: wgpu::Instance,
     pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
@@ -34,6 +35,12 @@ impl Gpu {
         widths.chain([oldest]).map(Self::with).collect()
     }
 
+    /// All but the interpreter, which would take minutes over a large scene.
+    pub fn compiled_targets() -> Vec<Self> {
+        // The interpreter is the first.
+        Self::every_target().split_off(1)
+    }
+
     /// The peer. Tests that use it are marked `#[ignore = "needs lavapipe"]`.
     pub fn lavapipe() -> Self {
         let instance = wgpu::Instance::new(wgpu::InstanceDescriptor {
@@ -44,7 +51,7 @@ impl Gpu {
     }
 
     /// Opens the CPU adapter with all that it offers, as frameworks do.
-    fn open(name: String, instance: &wgpu::Instance) -> Self {
+    pub fn open(name: String, instance: &wgpu::Instance) -> Self {
         let options =
             wgpu::RequestAdapterOptions { force_fallback_adapter: true, ..Default::default() };
         let adapter = pollster::block_on(instance.request_adapter(&options)).expect(&name);
@@ -54,7 +61,7 @@ impl Gpu {
             ..Default::default()
         };
         let (device, queue) = pollster::block_on(adapter.request_device(&descriptor)).expect(&name);
-        Self { name, adapter, device, queue }
+        Self { name, instance: instance.clone(), adapter, device, queue }
     }
 
     /// Submits `encoder` and returns the bytes of `buffer`, which needs `COPY_SRC`.
