@@ -1,6 +1,6 @@
 //! The choices that change Softlane's speed. None of them changes a result.
 
-use std::{env, fmt, num::NonZeroUsize};
+use std::{env, fmt, num::NonZeroUsize, time::Duration};
 
 use softlane_jit::{
     Backend, Compiler,
@@ -9,6 +9,7 @@ use softlane_jit::{
 
 const WIDTH: &str = "SOFTLANE_WIDTH";
 const THREADS: &str = "SOFTLANE_THREADS";
+const TIMEOUT: &str = "SOFTLANE_TIMEOUT";
 const MAX_THREADS: usize = 1024;
 
 /// What shaders run on.
@@ -88,6 +89,7 @@ pub enum OptionsError {
 pub struct Options {
     width: Width,
     threads: usize,
+    timeout: Duration,
     fma: bool,
     optimize: bool,
 }
@@ -99,6 +101,7 @@ impl Default for Options {
             threads: std::thread::available_parallelism()
                 .map_or(1, NonZeroUsize::get)
                 .min(MAX_THREADS),
+            timeout: Duration::from_secs(60),
             fma: true,
             optimize: true,
         }
@@ -106,8 +109,8 @@ impl Default for Options {
 }
 
 impl Options {
-    /// The default, changed by `SOFTLANE_WIDTH` (`128`, `256`, `512` or `interpreter`) and by
-    /// `SOFTLANE_THREADS`. A variable that is empty counts as unset.
+    /// The default, changed by `SOFTLANE_WIDTH` (`128`, `256`, `512` or `interpreter`),
+    /// `SOFTLANE_THREADS` and `SOFTLANE_TIMEOUT` (seconds). A variable that is empty counts as unset.
     pub fn from_env() -> Result<Self, OptionsError> {
         let mut options = Self::default();
         let named = |text: &str| {
@@ -120,6 +123,8 @@ impl Options {
             read(WIDTH, "128, 256, 512 or interpreter", named)?.unwrap_or(options.width);
         options.threads = read(THREADS, "a number of threads", |text| text.parse().ok())?
             .unwrap_or(options.threads);
+        let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
+        options.timeout = read(TIMEOUT, "a number of seconds", seconds)?.unwrap_or(options.timeout);
         options.check().map(|_| options)
     }
 
@@ -130,6 +135,12 @@ impl Options {
     /// The threads that share the work, counting the one that submits it.
     pub fn threads(self, threads: usize) -> Self {
         Self { threads, ..self }
+    }
+
+    /// How long one workgroup, or one vector of vertices or pixels, may run before the device is
+    /// lost. The default is a minute, and zero is for no limit. A job's total time is never limited.
+    pub fn timeout(self, timeout: Duration) -> Self {
+        Self { timeout, ..self }
     }
 
     /// With `false`, 128-bit code is as on a CPU that has no FMA instructions.
@@ -153,12 +164,17 @@ impl Options {
     }
 
     pub(crate) fn check(self) -> Result<Settings, OptionsError> {
-        let backend =
-            self.width.backend(self.fma).ok_or(OptionsError::UnsupportedWidth(self.width))?;
+        let (mut width, unsupported) = (self.width, OptionsError::UnsupportedWidth(self.width));
+        let mut backend = width.backend(self.fma).ok_or(unsupported)?;
+        if backend != Backend::Interpreter && !softlane_jit::allows_executable_memory() {
+            log::warn!("the system refuses executable memory, so shaders are interpreted");
+            (width, backend) = (Width::Interpreter, Backend::Interpreter);
+        }
         let threads =
             NonZeroUsize::new(self.threads).filter(|threads| threads.get() <= MAX_THREADS);
         Ok(Settings {
-            name: format!("soft({})", self.width),
+            name: format!("soft({width})"),
+            timeout: self.timeout,
             compiler: Compiler { backend, optimize: self.optimize },
             threads: threads.ok_or(OptionsError::ThreadCount(self.threads))?,
         })
@@ -171,6 +187,7 @@ pub(crate) struct Settings {
     pub name: String,
     pub compiler: Compiler,
     pub threads: NonZeroUsize,
+    pub timeout: Duration,
 }
 
 fn read<T>(

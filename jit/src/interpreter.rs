@@ -9,7 +9,7 @@ use cranelift_entity::{EntityRef, SecondaryMap};
 use smallvec::SmallVec;
 
 use crate::{
-    Cancelled,
+    Stopped, Timer,
     ir::{self, Access, Atomic, Function, Inst, Label, Lanes, Node, Op, Region, Value},
 };
 
@@ -35,9 +35,9 @@ pub(crate) fn frame_bytes(function: &Function) -> usize {
 pub(crate) unsafe fn run(
     function: &Function,
     frame: &mut [u64],
-    cancel: &AtomicU32,
+    timer: &Timer,
     arg: *const u8,
-) -> Result<(), Cancelled> {
+) -> Result<(), Stopped> {
     let (scratch, values) = frame.split_at_mut(function.scratch.div_ceil(8) as usize);
     let width = lanes(function).next_multiple_of(4) as usize;
     let mut interpreter = Interpreter {
@@ -49,7 +49,7 @@ pub(crate) unsafe fn run(
         arrays: SecondaryMap::new(),
         scratch: scratch.as_mut_ptr().expose_provenance() as u64,
         arg: arg.expose_provenance() as u64,
-        cancel,
+        timer,
     };
     let executing = (0..width as u32).map(|lane| lane < lanes(function)).collect();
     interpreter.region(&function.body, executing)
@@ -66,7 +66,7 @@ struct Interpreter<'a> {
     arrays: SecondaryMap<Value, Vec<u64>>,
     scratch: u64,
     arg: u64,
-    cancel: &'a AtomicU32,
+    timer: &'a Timer,
 }
 
 fn members(lanes: &[bool]) -> impl Iterator<Item = usize> {
@@ -86,7 +86,7 @@ impl Interpreter<'_> {
         std::mem::replace(&mut self.waiting[label], LaneSet::from_elem(false, self.width))
     }
 
-    fn region(&mut self, region: &Region, mut executing: LaneSet) -> Result<(), Cancelled> {
+    fn region(&mut self, region: &Region, mut executing: LaneSet) -> Result<(), Stopped> {
         for node in &region.nodes {
             match node {
                 Node::Inst(value) => {
@@ -129,7 +129,7 @@ impl Interpreter<'_> {
         Ok(())
     }
 
-    fn inst(&mut self, value: Value, executing: &[bool]) -> Result<(), Cancelled> {
+    fn inst(&mut self, value: Value, executing: &[bool]) -> Result<(), Stopped> {
         let inst = &self.function[value];
         let mut result = std::mem::take(&mut self.result);
         let operand = |index: usize| {
@@ -137,10 +137,11 @@ impl Interpreter<'_> {
         };
         let ty = inst.args.first().map_or(inst.ty, |&arg| self.function[arg].ty);
         if !ir::evaluate(inst.op, ty, [0, 1, 2].map(operand), &mut result) {
-            if inst.op == Op::Poll && self.cancel.load(Relaxed) != 0 {
-                return Err(Cancelled);
+            match inst.op {
+                Op::Rearm => self.timer.rearm(),
+                Op::Poll if self.timer.is_up() => return Err(Stopped::TimedOut),
+                _ => self.across_lanes(value, inst, executing, &mut result),
             }
-            self.across_lanes(value, inst, executing, &mut result);
         }
         self.values[value.index() * self.width..][..self.width].copy_from_slice(&result);
         self.result = result;

@@ -5,6 +5,7 @@
 //! registers, and [`x86`] turns into machine code. The interpreter runs the same IR, to the bit.
 
 mod build;
+mod context;
 pub mod dsl;
 pub mod front;
 mod interpreter;
@@ -14,4 +15,5 @@ mod routine;
 pub mod vectorize;
 pub mod x86;
 
-pub use routine::{AssemblyLine, Backend, Cancelled, Compiler, Context, Routine};
+pub use context::{Context, Stopped, Timer, with_ieee_floats};
+pub use routine::{AssemblyLine, Backend, Compiler, Routine, allows_executable_memory};

@@ -1,12 +1,10 @@
 //! Compiling a function, and calling the result.
 
-use std::sync::atomic::AtomicU32;
-
 use memmap2::{Mmap, MmapMut};
 
 use crate::{
-    interpreter,
-    ir::{Function, Span},
+    Context, Stopped, interpreter,
+    ir::{Function, Op, Span},
     passes::{self, Manager, Observer},
     vectorize::vectorize,
     x86::{self, MachineCode, Target},
@@ -59,10 +57,12 @@ impl Compiler {
     /// Fails if the system refuses executable memory.
     pub fn finish(&self, lowered: Function) -> std::io::Result<Routine> {
         let name = lowered.name.clone();
+        let has_loops = lowered.insts.values().any(|inst| inst.op == Op::Poll);
         let Backend::X86(target) = self.backend else {
             let (lanes, frame_bytes) =
                 (interpreter::lanes(&lowered), interpreter::frame_bytes(&lowered));
             return Ok(Routine {
+                has_loops,
                 name,
                 lanes,
                 frame_bytes,
@@ -71,12 +71,10 @@ impl Compiler {
         };
         assert!(target.runs_here(), "this CPU can't run {target:?}");
         let MachineCode { bytes, entry, frame_bytes, .. } = x86::compile(&lowered, target);
-        // The pages are writable and then executable, never both.
-        let mut pages = MmapMut::map_anon(bytes.len())?;
-        pages.copy_from_slice(&bytes);
+        let pages = executable(&bytes)?;
         let lanes = lowered.lanes.padded();
-        let body = Body::Native { pages: pages.make_exec()?, entry, _data: lowered.data };
-        Ok(Routine { name, lanes, frame_bytes, body })
+        let body = Body::Native { pages, entry, _data: lowered.data };
+        Ok(Routine { has_loops, name, lanes, frame_bytes, body })
     }
 
     pub fn compile(&self, function: Function) -> std::io::Result<Routine> {
@@ -85,6 +83,7 @@ impl Compiler {
 }
 
 pub struct Routine {
+    has_loops: bool,
     name: String,
     lanes: u32,
     frame_bytes: usize,
@@ -101,31 +100,12 @@ enum Body {
     },
 }
 
-/// What a thread needs to call routines.
-#[derive(Default)]
-pub struct Context {
-    /// Private arrays, workgroup memory and spills: on the heap, so that no shader overflows a stack.
-    frame: Vec<u64>,
-}
-
-/// A routine found its cancel flag set, and stopped part-way.
-#[derive(Debug, PartialEq, Eq, thiserror::Error)]
-#[error("the routine was cancelled")]
-pub struct Cancelled;
-
-impl Context {
-    fn frame(&mut self, bytes: usize) -> &mut [u64] {
-        const ALIGNMENT: usize = 64;
-        let words = (bytes + ALIGNMENT).div_ceil(8);
-        if self.frame.len() < words {
-            self.frame = vec![0; words];
-        }
-        let padding = self.frame.as_ptr().align_offset(ALIGNMENT);
-        &mut self.frame[padding..]
-    }
-}
-
 impl Routine {
+    /// Whether it has a loop that only its [`crate::Timer`] is sure to end.
+    pub fn has_loops(&self) -> bool {
+        self.has_loops
+    }
+
     pub fn name(&self) -> &str {
         &self.name
     }
@@ -135,39 +115,45 @@ impl Routine {
         self.lanes
     }
 
-    /// Calls the function. A shader's loops stop once `cancel` isn't zero.
+    /// Calls the function. It must be called under [`crate::with_ieee_floats`].
     ///
     /// # Safety
     ///
     /// Every address that the function makes from `arg` must be valid for what it does there.
-    pub unsafe fn call<T>(
-        &self,
-        context: &mut Context,
-        cancel: &AtomicU32,
-        arg: &T,
-    ) -> Result<(), Cancelled> {
-        let (frame, arg) = (context.frame(self.frame_bytes), std::ptr::from_ref(arg).cast());
+    pub unsafe fn call<T>(&self, context: &mut Context, arg: &T) -> Result<(), Stopped> {
+        let ((frame, timer), arg) =
+            (context.parts(self.frame_bytes)?, std::ptr::from_ref(arg).cast());
         match &self.body {
             // SAFETY: the caller vouches for `arg`.
-            Body::Interpreted(function) => unsafe {
-                interpreter::run(function, frame, cancel, arg)
-            },
+            Body::Interpreted(function) => unsafe { interpreter::run(function, frame, timer, arg) },
             #[cfg(target_arch = "x86_64")]
             Body::Native { pages, entry, .. } => {
-                type Entry = unsafe extern "sysv64" fn(*mut u64, *const u8, &AtomicU32) -> bool;
+                type Entry = unsafe extern "sysv64" fn(*mut u64, *const u8, &crate::Timer) -> bool;
                 // SAFETY: the back end wrote a function of this type there, for this CPU, and the
                 // frame is as large as it asked for. The caller vouches for `arg`.
-                let cancelled = unsafe {
+                let timed_out = unsafe {
                     std::mem::transmute::<*const u8, Entry>(&pages[*entry])(
                         frame.as_mut_ptr(),
                         arg,
-                        cancel,
+                        timer,
                     )
                 };
-                if cancelled { Err(Cancelled) } else { Ok(()) }
+                if timed_out { Err(Stopped::TimedOut) } else { Ok(()) }
             }
             #[cfg(not(target_arch = "x86_64"))]
             Body::Native { .. } => unreachable!("no x86 target runs here"),
         }
     }
+}
+
+/// The pages are writable and then executable, never both.
+fn executable(code: &[u8]) -> std::io::Result<Mmap> {
+    let mut pages = MmapMut::map_anon(code.len())?;
+    pages.copy_from_slice(code);
+    pages.make_exec()
+}
+
+/// Whether the system lets this process make code.
+pub fn allows_executable_memory() -> bool {
+    executable(&[0]).is_ok()
 }

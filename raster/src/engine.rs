@@ -1,30 +1,35 @@
 //! Runs recorded commands.
 
-use std::{num::NonZeroUsize, sync::atomic::AtomicU32, time::Instant};
+use std::{
+    num::NonZeroUsize,
+    sync::Arc,
+    time::{Duration, Instant},
+};
 
-use softlane_jit::{Context, Routine};
+use softlane_jit::{Context, Routine, Stopped, with_ieee_floats};
 
 use crate::{
     Commands, OutOfMemory,
     commands::Command,
     render::{Renderer, Renderers},
     threads::Threads,
+    watchdog::Watchdog,
 };
 
 /// Why commands couldn't be finished. What they had written by then is undefined.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
-    #[error("the shader `{0}` was stopped")]
-    Cancelled(String),
+    #[error("the shader `{entry_point}` ran for more than {limit:?} without finishing")]
+    TimedOut { entry_point: String, limit: Duration },
     #[error(transparent)]
     OutOfMemory(#[from] OutOfMemory),
 }
 
-/// One thread's means to call routines.
-#[derive(Default)]
+/// One thread's means to call routines. Each has cache lines of its own.
+#[repr(align(128))]
 pub(crate) struct Caller {
     context: Context,
-    cancel: AtomicU32,
+    watchdog: Arc<Watchdog>,
 }
 
 impl Caller {
@@ -32,9 +37,16 @@ impl Caller {
     ///
     /// `args` must be what the routine was written for, with every pointer in it valid.
     pub unsafe fn call<T>(&mut self, routine: &Routine, args: &T) -> Result<(), Fault> {
+        if routine.has_loops() {
+            self.watchdog.start()?;
+        }
         // SAFETY: the caller vouches for `args`.
-        unsafe { routine.call(&mut self.context, &self.cancel, args) }
-            .map_err(|_| Fault::Cancelled(routine.name().into()))
+        unsafe { routine.call(&mut self.context, args) }.map_err(|stopped| match stopped {
+            Stopped::TimedOut => {
+                Fault::TimedOut { entry_point: routine.name().into(), limit: self.watchdog.limit }
+            }
+            Stopped::OutOfMemory => OutOfMemory.into(),
+        })
     }
 }
 
@@ -47,10 +59,18 @@ pub struct Engine {
 }
 
 impl Engine {
-    pub fn new(threads: NonZeroUsize) -> Self {
+    /// `timeout` is how long one workgroup, or one vector of vertices or pixels, may run. Zero is
+    /// for no limit.
+    pub fn new(threads: NonZeroUsize, timeout: Duration) -> Self {
+        let contexts: Vec<Context> = (0..threads.get()).map(|_| Context::default()).collect();
+        let watchdog =
+            Arc::new(Watchdog::new(timeout, contexts.iter().map(Context::timer).collect()));
         Self {
             threads: Threads::new(threads),
-            callers: (0..threads.get()).map(|_| Caller::default()).collect(),
+            callers: contexts
+                .into_iter()
+                .map(|context| Caller { context, watchdog: watchdog.clone() })
+                .collect(),
             renderers: Renderers::new(threads.get()),
             epoch: Instant::now(),
         }
@@ -63,7 +83,7 @@ impl Engine {
     pub unsafe fn execute(&mut self, commands: &Commands) -> Result<(), Fault> {
         let (threads, callers, tables) =
             (&self.threads, &mut self.callers[..], &commands.tables[..]);
-        for command in &commands.list {
+        let run = |command: &Command| {
             // SAFETY: each of these asks for no more than the caller has promised.
             unsafe {
                 match command {
@@ -75,7 +95,8 @@ impl Engine {
                     Command::Query(query, action) => query.run(action, self.epoch),
                 }
             }
-        }
-        Ok(())
+            Ok(())
+        };
+        with_ieee_floats(|| commands.list.iter().try_for_each(run))
     }
 }

@@ -21,6 +21,7 @@ mod screen;
 mod stage;
 mod texture;
 mod threads;
+mod watchdog;
 
 pub use bindings::{BindGroup, Resource};
 pub use commands::Commands;

@@ -6,7 +6,7 @@ use std::{
 };
 
 use rustc_hash::FxHashMap;
-use softlane_jit::{Backend, Compiler, Routine, ir::Function};
+use softlane_jit::{Backend, Compiler, Routine, ir::Function, with_ieee_floats};
 
 use crate::render::Shared;
 
@@ -39,7 +39,7 @@ impl Library {
         }
         std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(depth as usize * STACK_PER_LEVEL);
-            match thread.spawn_scoped(scope, compile) {
+            match thread.spawn_scoped(scope, || with_ieee_floats(compile)) {
                 Ok(thread) => {
                     thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
                 }

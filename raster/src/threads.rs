@@ -2,13 +2,19 @@
 
 use std::{
     num::NonZeroUsize,
+    panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
-        Arc, Mutex, OnceLock, PoisonError, Weak,
+        Arc, Mutex, OnceLock, PoisonError, RwLock, Weak,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
+    time::{Duration, Instant},
 };
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
+use softlane_jit::with_ieee_floats;
+
+/// How long a thread that has run out of jobs stays awake for the others.
+const PATIENCE: Duration = Duration::from_micros(200);
 
 pub(crate) struct Threads {
     count: NonZeroUsize,
@@ -25,33 +31,67 @@ impl Threads {
         self.count.get()
     }
 
-    /// Runs `work` once for each of `states`, side by side, and returns the first error.
-    /// A single state wakes no thread.
+    /// Runs `work` on the first of `states`, and on as many of the others, side by side, as threads
+    /// turn up for before that is done. So `work` must take its share from [`Jobs`]. Returns an
+    /// error if there was one. A single state wakes no thread.
     pub fn each<S: Send, E: Send>(
         &self,
         states: impl IntoIterator<Item = S>,
         work: impl Fn(S) -> Result<(), E> + Sync,
     ) -> Result<(), E> {
-        let mut states = states.into_iter().peekable();
+        let mut states = states.into_iter();
         let Some(own) = states.next() else { return Ok(()) };
-        let pool = states
-            .peek()
-            .and_then(|_| self.pool.get_or_init(|| shared_pool(self.count() - 1)).as_ref());
-        let Some(pool) = pool else {
-            return [own].into_iter().chain(states).try_for_each(work);
+        let others: Vec<S> = states.collect();
+        let start = || self.pool.get_or_init(|| shared_pool(self.count() - 1)).as_ref();
+        let Some(pool) = others.first().and_then(|_| start()) else { return work(own) };
+
+        let (helpers, others, outcomes) =
+            (others.len(), Mutex::new(others), Mutex::new(Vec::new()));
+        let run = |state| catch_unwind(AssertUnwindSafe(|| work(state)));
+        let help = || {
+            let state = others.lock().unwrap_or_else(PoisonError::into_inner).pop();
+            let outcome = with_ieee_floats(|| state.map(run));
+            outcomes.lock().unwrap_or_else(PoisonError::into_inner).extend(outcome);
         };
-        let failure = Mutex::new(Ok(()));
-        let run = |state| {
-            if let Err(error) = work(state) {
-                *failure.lock().unwrap_or_else(PoisonError::into_inner) = Err(error);
-            }
-        };
-        pool.in_place_scope(|scope| {
-            states.for_each(|state| scope.spawn(|_| run(state)));
-            run(own);
-        });
-        failure.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let own = with_help(pool, helpers, &help, || run(own));
+        let outcomes = outcomes.into_inner().unwrap_or_else(PoisonError::into_inner);
+        outcomes
+            .into_iter()
+            .chain([own])
+            .try_for_each(|outcome| outcome.unwrap_or_else(|panic| resume_unwind(panic)))
     }
+}
+
+/// Runs `own` while so many of the pool's threads are invited to run `help`. Unlike a rayon scope,
+/// it doesn't wait for one that is still waking up, or busy with another device.
+fn with_help<T>(
+    pool: &ThreadPool,
+    helpers: usize,
+    help: &(dyn Fn() + Sync),
+    own: impl FnOnce() -> T,
+) -> T {
+    /// Helpers hold the lock while they work, and taking it for writing ends the invitation.
+    struct Invitation(Arc<RwLock<Option<&'static (dyn Fn() + Sync)>>>);
+
+    impl Drop for Invitation {
+        fn drop(&mut self) {
+            // The others are on their last jobs, and going to sleep would often take longer.
+            let start = Instant::now();
+            while self.0.try_write().is_err() && start.elapsed() < PATIENCE {
+                std::thread::yield_now();
+            }
+            *self.0.write().unwrap_or_else(PoisonError::into_inner) = None;
+        }
+    }
+
+    // SAFETY: the reference is only reached through the lock, and is taken out before it expires.
+    let help =
+        unsafe { std::mem::transmute::<&(dyn Fn() + Sync), &'static (dyn Fn() + Sync)>(help) };
+    let invitation = Invitation(Arc::new(RwLock::new(Some(help))));
+    for shared in std::iter::repeat_n(invitation.0.clone(), helpers) {
+        pool.spawn(move || shared.read().iter().flat_map(|help| **help).for_each(|help| help()));
+    }
+    own()
 }
 
 fn shared_pool(threads: usize) -> Option<Arc<ThreadPool>> {

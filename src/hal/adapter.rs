@@ -112,7 +112,7 @@ impl hal::Adapter for Adapter {
     ) -> Result<hal::OpenDevice<Api>, hal::DeviceError> {
         log::info!("RENDERER={}", self.settings.name);
         let library = Arc::new(Library::new(self.settings.compiler));
-        let queue = Queue::new(raster::Engine::new(self.settings.threads));
+        let queue = Queue::new(raster::Engine::new(self.settings.threads, self.settings.timeout));
         Ok(hal::OpenDevice { device: Device { library, limits: limits.clone() }, queue })
     }
 

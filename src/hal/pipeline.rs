@@ -4,7 +4,10 @@
 use std::sync::Arc;
 
 use naga::{ShaderStage, back::pipeline_constants::process_overrides};
-use softlane_jit::front::{Module, Shader};
+use softlane_jit::{
+    front::{Module, Shader},
+    with_ieee_floats,
+};
 use softlane_raster::{self as raster, RenderState, VertexBuffer};
 use wgpu::{
     ShaderStages,
@@ -25,12 +28,14 @@ fn shader(
     let mut module = stage.module.0.clone();
     // naga would copy and validate even a module that has no overrides.
     if !module.ir.overrides.is_empty() {
-        let (ir, info) = process_overrides(
-            &module.ir,
-            &module.info,
-            Some((kind, stage.entry_point)),
-            stage.constants,
-        )
+        let (ir, info) = with_ieee_floats(|| {
+            process_overrides(
+                &module.ir,
+                &module.info,
+                Some((kind, stage.entry_point)),
+                stage.constants,
+            )
+        })
         .map_err(|error| PipelineError::PipelineConstants(stages, error.to_string()))?;
         module = Arc::new(Module { ir: ir.into_owned(), info: info.into_owned() });
     }

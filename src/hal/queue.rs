@@ -1,6 +1,9 @@
 //! Runs command buffers as they are submitted.
 
-use std::sync::{Mutex, atomic::Ordering};
+use std::{
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::{Mutex, atomic::Ordering},
+};
 
 use softlane_raster::{Engine, Fault};
 use wgpu::hal::{self, DeviceError};
@@ -26,17 +29,24 @@ impl hal::Queue for Queue {
     ) -> Result<(), DeviceError> {
         let mut engine = self.0.lock().map_err(|_| DeviceError::Lost)?;
         // SAFETY: wgpu-core has validated the commands, and no buffer that they use is mapped.
-        let result = buffers.iter().try_for_each(|buffer| unsafe { engine.execute(&buffer.0) });
+        let run = || buffers.iter().try_for_each(|buffer| unsafe { engine.execute(&buffer.0) });
+        let outcome = catch_unwind(AssertUnwindSafe(run));
         // The fence advances even for a lost device: wgpu panics if waiting fails.
         fence.0.store(value, Ordering::Release);
-        result.map_err(|fault| {
-            log::error!("{fault}");
-            if let Fault::OutOfMemory(_) = fault {
-                DeviceError::OutOfMemory
-            } else {
-                DeviceError::Lost
+        let (error, cause) = match outcome {
+            Ok(Ok(())) => return Ok(()),
+            Ok(Err(fault @ Fault::OutOfMemory(_))) => (DeviceError::OutOfMemory, fault.to_string()),
+            Ok(Err(fault)) => {
+                (DeviceError::Lost, format!("{fault} (SOFTLANE_TIMEOUT sets the limit)"))
             }
-        })
+            Err(_) => (DeviceError::Lost, "Softlane panicked, which is a bug".into()),
+        };
+        // wgpu passes no text of ours on, and a test that has no logger must still learn the cause.
+        match log::log_enabled!(log::Level::Error) {
+            true => log::error!("the device is lost: {cause}"),
+            false => eprintln!("softlane: the device is lost: {cause}"),
+        }
+        Err(error)
     }
 
     unsafe fn present(&self, surface: &Surface, _: Texture) -> Result<(), hal::SurfaceError> {

@@ -31,7 +31,7 @@ use self::{
 use crate::{
     build,
     dsl::{self, Bool, Ptr, Scalar, Uint, Var},
-    ir::{Label, Op, Value, Values},
+    ir::{Label, Op, Type, Value, Values},
 };
 
 /// The invocations in a subgroup: one quad, which is the size that packing quads can't disturb.
@@ -143,6 +143,9 @@ impl Shader {
             _ => alive,
         };
         let alive = Var::new(alive);
+        if self.traits.has_loops {
+            build::emit(Op::Rearm, Type::Unit, &[]);
+        }
 
         let results = build::scope(types(), |exit| {
             build::branch((!wanted).value(), || build::jump(exit, &nothing));

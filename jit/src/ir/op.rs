@@ -222,7 +222,9 @@ operations! {
         Active "active" Exact(&[], Bool);
         /// Every lane of the workgroup finishes what comes before, before any goes on.
         Barrier "barrier" Exact(&[], Unit);
-        /// Leaves the function at once if its context is cancelled.
+        /// Starts a shader's time afresh.
+        Rearm "rearm" Exact(&[], Unit);
+        /// Leaves the function at once if the shader's time is up.
         Poll "poll" Exact(&[], Unit);
 
         /// A parameter of a label. It stands in no region.
@@ -276,6 +278,7 @@ impl Op {
         matches!(
             self,
             Self::Barrier
+                | Self::Rearm
                 | Self::Poll
                 | Self::Set
                 | Self::Write
@@ -314,7 +317,7 @@ impl Op {
         use Op::*;
         match self {
             Const(_) | Undef | Arg | Lane | Lanes | Scratch(_) | Data(_) | Array(_) => 0,
-            Bitcast | Word(_) | Declare | Get | Set | Active | Poll => 0,
+            Bitcast | Word(_) | Declare | Get | Set | Active | Rearm | Poll => 0,
             FDiv | Sqrt | Read | Load(_) => 4,
             UDiv | Write | Store(_) | Toggle(_) | Atomic(_) | Barrier => 16,
             _ => 1,

@@ -269,7 +269,8 @@ impl<'f> Split<'f> {
 
         let is_shared = |node: &&Node| match node {
             Node::Inst(v) => {
-                function[*v].op == Op::Poll || (plan.is_shared(*v) && !function[*v].op.has_effect())
+                matches!(function[*v].op, Op::Rearm | Op::Poll)
+                    || (plan.is_shared(*v) && !function[*v].op.has_effect())
             }
             _ => false,
         };

@@ -1,4 +1,4 @@
-//! Encodes a routine: `extern "sysv64" fn(frame, arg, cancel) -> cancelled`.
+//! Encodes a routine: `extern "sysv64" fn(frame, arg, timer) -> timed_out`.
 //! Its only use of the stack is to save six registers.
 
 use iced_x86::{Code, Encoder, Instruction, MemoryOperand, OpKind, Register};
@@ -63,12 +63,12 @@ pub(super) fn emit(allocated: &Allocated, program: &Program, isa: Isa) -> Machin
         Register::RDX,
     ));
 
-    // Two more blocks follow the program's: the return, and the way out once cancelled.
-    let (finished, cancelled) = (program.blocks.len(), program.blocks.len() + 1);
+    // Two more blocks follow the program's: the return, and the way out once time is up.
+    let (finished, timed_out) = (program.blocks.len(), program.blocks.len() + 1);
     let targets = final_targets(allocated, program);
     let kept: Vec<usize> =
         (0..=finished).filter(|&block| block == 0 || targets[block] == block).collect();
-    let mut starts = vec![0; cancelled + 1];
+    let mut starts = vec![0; timed_out + 1];
     let mut spans = Vec::new();
     for (&block, &next) in kept.iter().zip(&kept[1..]) {
         starts[block] = out.position;
@@ -77,7 +77,7 @@ pub(super) fn emit(allocated: &Allocated, program: &Program, isa: Isa) -> Machin
                 spans.push((out.position, *span));
             }
             match instruction.op0_kind() {
-                OpKind::NearBranch64 => out.jump(instruction.code(), cancelled),
+                OpKind::NearBranch64 => out.jump(instruction.code(), timed_out),
                 _ => out.put(instruction),
             }
         }
@@ -95,7 +95,7 @@ pub(super) fn emit(allocated: &Allocated, program: &Program, isa: Isa) -> Machin
             out.jump(Code::Jmp_rel32_64, last);
         }
     }
-    for (block, result) in [(finished, 0), (cancelled, 1)] {
+    for (block, result) in [(finished, 0), (timed_out, 1)] {
         starts[block] = out.position;
         out.put_new(Instruction::with2(Code::Mov_r32_imm32, Register::EAX, result));
         if isa != Isa::Sse41 {

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::Isa;
 use crate::ir::Span;
 
-/// The frame's header holds the address of the cancel flag.
+/// The frame's header holds the address of the timer.
 pub(super) const FRAME_HEADER: u32 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]

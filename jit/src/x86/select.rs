@@ -11,6 +11,7 @@ use super::{
     mir::{Address, Base, Block, Exit, FRAME_HEADER, Operand, Program, View, Virtual},
     opcodes,
 };
+use crate::Timer;
 use crate::ir::{End, Function, Label, Node, Op, Region, Type, Value};
 
 /// A vector's registers: one if it is uniform, and otherwise one for each part of the lanes.
@@ -146,17 +147,20 @@ impl Selector<'_> {
             // These are made where they are used, or by their load.
             Op::Const(_) | Op::Undef | Op::Scratch(_) | Op::Data(_) | Op::Word(_) => {}
             _ if self.banks.tables.contains_key(&value) => {}
-            Op::Poll => {
-                let (pointer, flag) = (Address::new(Base::Frame, 0), Address::new(Base::Rax, 0));
+            Op::Rearm => {
+                let ticks = self.timer();
                 self.asm.push(
-                    Code::Mov_r64_rm64,
-                    &[Operand::Fixed(Register::RAX), Operand::Memory(pointer)],
+                    Code::Mov_rm32_imm32,
+                    &[ticks, Operand::Immediate(OpKind::Immediate32, 0)],
                 );
+            }
+            Op::Poll => {
+                let (ticks, limit) = (self.timer(), Timer::TICKS.into());
                 self.asm.push(
                     Code::Cmp_rm32_imm8,
-                    &[Operand::Memory(flag), Operand::Immediate(OpKind::Immediate8to32, 0)],
+                    &[ticks, Operand::Immediate(OpKind::Immediate8to32, limit)],
                 );
-                self.asm.push(Code::Jne_rel32_64, &[Operand::Exit]);
+                self.asm.push(Code::Ja_rel32_64, &[Operand::Exit]);
             }
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
@@ -165,6 +169,12 @@ impl Selector<'_> {
             _ if self.banks.is_scalar(value) => self.scalar_inst(value),
             _ => self.vector_inst(value),
         }
+    }
+
+    fn timer(&mut self) -> Operand {
+        let pointer = Operand::Memory(Address::new(Base::Frame, 0));
+        self.asm.push(Code::Mov_r64_rm64, &[Operand::Fixed(Register::RAX), pointer]);
+        Operand::Memory(Address::new(Base::Rax, 0))
     }
 
     pub fn parts_of(&self, value: Value) -> usize {

@@ -61,11 +61,10 @@ impl Layout {
     }
 
     pub(crate) fn encode(self, texel: Texel) -> Vec<Uint> {
-        let mut words = vec![Uint::from(0); self.words()];
-        for (channel, value) in texel.into_iter().enumerate() {
-            let Some(Field { word, shift, bits }) = self.field(channel) else { continue };
+        self.pack(|channel, Field { bits, .. }| {
+            let value = texel[channel];
             let (float, max) = (value.cast::<Float>(), u32::MAX >> (32 - bits));
-            let field = match self.kind {
+            match self.kind {
                 _ if bits == 32 => value,
                 Kind::Uint => value.min(max),
                 Kind::Sint => {
@@ -83,8 +82,17 @@ impl Layout {
                     float.eq(f32::INFINITY).select(half, rounded) >> (15 - bits)
                 }
                 Kind::SharedExponent => unreachable!("nothing can write a shared exponent"),
-            };
-            words[word] = words[word] | (field << shift);
+            }
+        })
+    }
+
+    /// Puts each channel's bits, which must fit its field, in their place.
+    pub(crate) fn pack(self, bits: impl Fn(usize, Field) -> Uint) -> Vec<Uint> {
+        let mut words = vec![Uint::from(0); self.words()];
+        for channel in 0..4 {
+            if let Some(field) = self.field(channel) {
+                words[field.word] = words[field.word] | (bits(channel, field) << field.shift);
+            }
         }
         words
     }

@@ -95,6 +95,7 @@ impl Renderer<'_> {
         };
         // SAFETY: a pass can't write the buffers that it takes indices and arguments from.
         let plan = unsafe { Plan::new(pass) };
+        plan.compile(pass, threads);
         let transfer = Transfer::new(&pass.targets);
         let [columns, rows] = pass.targets.size.map(|side| side.div_ceil(TILE) as usize);
         let started: Vec<AtomicBool> =

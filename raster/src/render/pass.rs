@@ -210,7 +210,7 @@ impl PassRecorder {
                 vertex: self.vertex.clone().expect("binding chooses a variant"),
                 fragment: self.fragment.clone(),
                 fragment_table: self.tables[1],
-                constants: self.dynamic.constants(),
+                constants: softlane_jit::with_ieee_floats(|| self.dynamic.constants()),
                 query: self.query.clone(),
             });
         }

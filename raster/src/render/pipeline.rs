@@ -1,6 +1,9 @@
 //! A render pipeline: its state, what follows from that, and its routines.
 
-use std::sync::Arc;
+use std::sync::{
+    Arc,
+    atomic::{AtomicBool, Ordering::Relaxed},
+};
 
 use naga::{Binding, BuiltIn, Interpolation, Sampling};
 use softlane_jit::{
@@ -103,6 +106,7 @@ pub struct RenderPipeline {
     /// For small primitives and for large ones.
     pub(super) scan: [SharedRoutine; 2],
     library: Arc<Library>,
+    is_used: AtomicBool,
 }
 
 impl RenderPipeline {
@@ -195,7 +199,12 @@ impl RenderPipeline {
             varyings,
             state,
             library,
+            is_used: false.into(),
         }
+    }
+
+    pub(super) fn is_first_use(&self) -> bool {
+        !self.is_used.load(Relaxed) && !self.is_used.swap(true, Relaxed)
     }
 }
 
@@ -239,6 +248,19 @@ impl Tests {
 }
 
 impl State {
+    /// What compiles each routine that primitives of this size need, the longest first.
+    pub(super) fn likely_routines<'a>(&'a self, large: bool) -> [Box<dyn Fn() + Sync + 'a>; 5] {
+        let (pipeline, packing) =
+            (&self.pipeline, if large { Packing::Blocks } else { Packing::Quads });
+        [
+            Box::new(move || _ = pipeline.shades.then(|| self.fragment_routine(packing))),
+            Box::new(|| _ = self.vertex_routine()),
+            Box::new(|| _ = pipeline.setup.get()),
+            Box::new(|| _ = pipeline.cull[0].get()),
+            Box::new(move || _ = pipeline.scan[usize::from(large)].get()),
+        ]
+    }
+
     pub(super) fn vertex_routine(&self) -> &Routine {
         let (pipeline, variant) = (&*self.pipeline, &*self.vertex);
         let depth = pipeline.vertex.shader.traits.depth;

@@ -7,6 +7,11 @@ use wgpu_types::{IndexFormat, PrimitiveTopology};
 
 use super::{Arguments, RenderPass, pass::Draw};
 
+use crate::threads::{Jobs, Threads};
+
+/// A pass with fewer primitives probably has large ones.
+const FEW: u64 = 512;
+
 #[derive(Clone, Copy)]
 pub(super) enum Indices<'a> {
     /// Element `n` is vertex `n`.
@@ -140,6 +145,23 @@ impl<'a> Plan<'a> {
                 first,
             });
         }
+    }
+
+    /// Compiles, side by side, what the pass is likely to need and hasn't got. Left to first use,
+    /// one routine would follow another while the other threads waited.
+    pub fn compile(&self, pass: &RenderPass, threads: &Threads) {
+        let mut wanted = Vec::new();
+        for batches in self.batches.chunk_by(|a, b| a.draw.state == b.draw.state) {
+            let state = &pass.states[batches[0].draw.state];
+            if state.pipeline.is_first_use() {
+                wanted.extend(state.likely_routines(self.primitives < FEW));
+            }
+        }
+        let jobs = Jobs::new(wanted.len());
+        let Ok(()) = threads.each(0..threads.count().min(wanted.len()), |_| {
+            jobs.claim().for_each(|index| wanted[index]());
+            Ok::<(), std::convert::Infallible>(())
+        });
     }
 
     /// Large chunks shade fewer vertices twice, and small ones share the work more evenly.

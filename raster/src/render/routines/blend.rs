@@ -7,7 +7,7 @@ use wgpu_types::{
 
 use super::{Constants, field, pixels::Patch};
 use crate::{
-    format::{Kind, Texel},
+    format::{Field, Kind, Texel},
     render::pipeline::target_layout,
 };
 
@@ -31,8 +31,8 @@ impl Output<'_> {
         let layout = target_layout(self.target);
         let planes = self.first_plane..self.first_plane + layout.words();
         let old: Vec<Uint> = planes.clone().map(|plane| patch.load(plane, sample)).collect();
-        let color = match self.target.blend.filter(|_| blends(self.target)) {
-            None => self.color,
+        let new = match self.target.blend.filter(|_| blends(self.target)) {
+            None => layout.encode(self.color),
             Some(blend) => {
                 // Colours and factors for a normalised format are first brought into its range.
                 let clamp = |value: Float| match layout.kind {
@@ -48,17 +48,23 @@ impl Output<'_> {
                     constant: constant.map(clamp),
                     is_snorm: layout.kind == Kind::Snorm,
                 };
-                std::array::from_fn(|channel| {
-                    colors
-                        .blend(if channel < 3 { blend.color } else { blend.alpha }, channel)
-                        .cast()
-                })
+                let component = |channel| if channel < 3 { blend.color } else { blend.alpha };
+                if layout.kind == Kind::Unorm {
+                    layout.pack(|channel, field| {
+                        colors.blend_steps(component(channel), channel, field, &old)
+                    })
+                } else {
+                    let blend = |channel| {
+                        colors.blend(component(channel), channel, 1.0, colors.destination[channel])
+                    };
+                    layout.encode(std::array::from_fn(blend).map(Float::cast))
+                }
             }
         };
         let (written, all) =
             (layout.bits_of(self.target.write_mask), layout.bits_of(ColorWrites::ALL));
         for (word, (plane, new)) in
-            planes.zip(layout.encode(color)).enumerate().filter(|&(word, _)| written[word] != 0)
+            planes.zip(new).enumerate().filter(|&(word, _)| written[word] != 0)
         {
             let new = if written[word] == all[word] {
                 new
@@ -79,11 +85,39 @@ struct Colors {
 }
 
 impl Colors {
-    fn blend(&self, component: BlendComponent, channel: usize) -> Float {
-        let (source, destination) = (self.source[channel], self.destination[channel]);
-        let terms = [(source, component.src_factor), (destination, component.dst_factor)];
-        let [ours, theirs] = terms.map(|(value, factor)| {
-            (factor != BlendFactor::Zero).then(|| value * self.factor(factor, channel))
+    /// Blends a normalised channel as a count of steps, which saves scaling it down and up again.
+    fn blend_steps(
+        &self,
+        component: BlendComponent,
+        channel: usize,
+        field: Field,
+        old: &[Uint],
+    ) -> Uint {
+        use BlendFactor::*;
+        let (one, destination) =
+            (((1 << field.bits) - 1) as f32, old[field.word].field(field.shift, field.bits));
+        let steps = self.blend(component, channel, one, destination.to_float());
+        let clamped = match (component.operation, component.src_factor, component.dst_factor) {
+            (BlendOperation::Add, SrcAlpha, OneMinusSrcAlpha) => steps,
+            (BlendOperation::Add, One, OneMinusSrcAlpha) if channel == 3 => steps,
+            (BlendOperation::Subtract | BlendOperation::ReverseSubtract, ..) => steps.max(0.0),
+            _ => steps.min(one),
+        };
+        clamped.round_to_int().cast()
+    }
+
+    /// In `destination` and in the result, `one` stands for 1.
+    fn blend(
+        &self,
+        component: BlendComponent,
+        channel: usize,
+        one: f32,
+        destination: Float,
+    ) -> Float {
+        let source = self.source[channel];
+        let terms = [(source, component.src_factor, one), (destination, component.dst_factor, 1.0)];
+        let [ours, theirs] = terms.map(|(value, factor, scale)| {
+            (factor != BlendFactor::Zero).then(|| value * (self.factor(factor, channel) * scale))
         });
         let difference = |plus: Option<Float>, minus: Option<Float>| match (plus, minus) {
             (Some(plus), Some(minus)) => plus - minus,
@@ -95,8 +129,8 @@ impl Colors {
             }
             BlendOperation::Subtract => difference(ours, theirs),
             BlendOperation::ReverseSubtract => difference(theirs, ours),
-            BlendOperation::Min => source.min(destination),
-            BlendOperation::Max => source.max(destination),
+            BlendOperation::Min => (source * one).min(destination),
+            BlendOperation::Max => (source * one).max(destination),
         }
     }
 
