@@ -36,7 +36,10 @@ pub struct Pipeline<'a> {
     pub topology: wgpu::PrimitiveTopology,
     pub targets: &'a [TextureFormat],
     pub blend: Option<wgpu::BlendState>,
+    pub write_mask: wgpu::ColorWrites,
     pub depth: bool,
+    /// In place of depth.
+    pub stencil: Option<&'a wgpu::StencilState>,
     pub cull: bool,
     pub samples: u32,
 }
@@ -50,7 +53,9 @@ impl Default for Pipeline<'_> {
             topology: wgpu::PrimitiveTopology::TriangleList,
             targets: &[TextureFormat::Rgba8Unorm],
             blend: None,
+            write_mask: wgpu::ColorWrites::ALL,
             depth: false,
+            stencil: None,
             cull: false,
             samples: 1,
         }
@@ -142,15 +147,7 @@ impl Gpu {
         address: wgpu::AddressMode,
         compare: Option<wgpu::CompareFunction>,
     ) -> wgpu::Sampler {
-        self.device.create_sampler(&wgpu::SamplerDescriptor {
-            address_mode_u: address,
-            address_mode_v: address,
-            mag_filter: wgpu::FilterMode::Linear,
-            min_filter: wgpu::FilterMode::Linear,
-            mipmap_filter: wgpu::MipmapFilterMode::Linear,
-            compare,
-            ..Default::default()
-        })
+        self.device.create_sampler(&wgpu::SamplerDescriptor { compare, ..trilinear(address) })
     }
 
     /// Compiles `source` behind the prelude.
@@ -173,7 +170,7 @@ impl Gpu {
             Some(wgpu::ColorTargetState {
                 format,
                 blend: pipeline.blend,
-                write_mask: wgpu::ColorWrites::ALL,
+                write_mask: pipeline.write_mask,
             })
         };
         let targets: Vec<_> = pipeline.targets.iter().map(target).collect();
@@ -191,13 +188,21 @@ impl Gpu {
                 cull_mode: pipeline.cull.then_some(wgpu::Face::Back),
                 ..Default::default()
             },
-            depth_stencil: pipeline.depth.then(|| wgpu::DepthStencilState {
-                format: TextureFormat::Depth32Float,
-                depth_write_enabled: Some(true),
-                depth_compare: Some(wgpu::CompareFunction::Less),
-                stencil: Default::default(),
-                bias: Default::default(),
-            }),
+            depth_stencil: pipeline
+                .depth
+                .then(|| wgpu::DepthStencilState {
+                    format: TextureFormat::Depth32Float,
+                    depth_write_enabled: Some(true),
+                    depth_compare: Some(wgpu::CompareFunction::Less),
+                    stencil: Default::default(),
+                    bias: Default::default(),
+                })
+                .or(pipeline.stencil.map(|state| {
+                    wgpu::DepthStencilState::stencil(
+                        TextureFormat::Depth24PlusStencil8,
+                        state.clone(),
+                    )
+                })),
             multisample: wgpu::MultisampleState { count: pipeline.samples, ..Default::default() },
             fragment: pipeline.fragment.map(|entry| wgpu::FragmentState {
                 module,
@@ -241,7 +246,7 @@ impl Gpu {
     }
 }
 
-fn waves(side: u32, channels: u32, seed: u64) -> Vec<u8> {
+pub fn waves(side: u32, channels: u32, seed: u64) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut texels = Vec::new();
     for level in 0..=side.ilog2() {
@@ -258,7 +263,18 @@ fn waves(side: u32, channels: u32, seed: u64) -> Vec<u8> {
     texels
 }
 
-fn texture(
+pub fn trilinear(address: wgpu::AddressMode) -> wgpu::SamplerDescriptor<'static> {
+    wgpu::SamplerDescriptor {
+        address_mode_u: address,
+        address_mode_v: address,
+        mag_filter: wgpu::FilterMode::Linear,
+        min_filter: wgpu::FilterMode::Linear,
+        mipmap_filter: wgpu::MipmapFilterMode::Linear,
+        ..Default::default()
+    }
+}
+
+pub fn texture(
     size: [u32; 2],
     format: TextureFormat,
     usage: TextureUsages,
@@ -294,7 +310,11 @@ pub fn render_pass<'a>(
         depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
             view,
             depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store }),
-            stencil_ops: None,
+            stencil_ops: view
+                .texture()
+                .format()
+                .has_stencil_aspect()
+                .then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(0), store }),
         }),
         ..Default::default()
     })

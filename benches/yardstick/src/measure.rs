@@ -42,6 +42,7 @@ pub fn measure(
     let adapter = pollster::block_on(instance().request_adapter(&Default::default()))?;
     // The default hint makes Vulkan drivers reserve large blocks, which would count against them.
     let descriptor = wgpu::DeviceDescriptor {
+        required_features: adapter.features() & wgpu::Features::TEXTURE_COMPRESSION_BC,
         memory_hints: wgpu::MemoryHints::MemoryUsage,
         ..Default::default()
     };

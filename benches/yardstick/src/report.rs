@@ -125,10 +125,10 @@ fn take_turn(scene: &Scene, renderer: &Renderer, options: &Options) -> anyhow::R
 fn print_table(title: &str, pick: Pick, rows: &[Vec<Cell>]) {
     let figure = |cell: &Cell| cell.figures.as_ref().ok().map(pick);
     let names: String = rows[0].iter().map(|cell| format!("{:>14}", cell.renderer)).collect();
-    println!("\n{title}\n{:12}{names}", "");
+    println!("\n{title}\n{:15}{names}", "");
     let mut leads = Vec::new();
     for row in rows {
-        print!("{:12}", row[0].scene);
+        print!("{:15}", row[0].scene);
         for cell in row {
             print!("{:>14}", figure(cell).map_or("failed".into(), |value| format!("{value:.2}")));
         }
