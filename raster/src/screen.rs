@@ -3,13 +3,14 @@
 use std::{mem::offset_of, sync::Arc};
 
 use softlane_jit::{
-    Routine,
+    Context, Routine,
     dsl::{self, Ptr, Uint},
     ir::{Function, Lanes},
+    with_ieee_floats,
 };
 use wgpu_types::{Extent3d, TextureDimension, TextureFormat};
 
-use crate::{Aspect, Library, OutOfMemory, Texture, TextureShape, engine::Caller, format::Layout};
+use crate::{Aspect, Library, OutOfMemory, Texture, TextureShape, format::Layout};
 
 pub struct Screen {
     texture: Arc<Texture>,
@@ -54,15 +55,17 @@ impl Screen {
     /// # Safety
     ///
     /// Nothing may be writing the texture.
-    pub unsafe fn read(&self, pixels: &mut [u32]) {
+    pub unsafe fn read(&self, pixels: &mut [u32]) -> Result<(), OutOfMemory> {
         let (plane, size) = (self.texture.plane(Aspect::Main), self.texture.shape.size);
-        let mut caller = Caller::default();
+        let mut context = Context::default();
         for (y, pixels) in (0..size.height).zip(pixels.chunks_exact_mut(size.width as usize)) {
             let texels = plane.memory.address(plane.offset(0, [0, y, 0]));
             let row = Row { texels, pixels: pixels.as_mut_ptr(), width: size.width };
             // SAFETY: both rows hold `width` words, and the caller rules out writers.
-            unsafe { caller.call(&self.convert_row, &row) }.expect("nothing cancels this caller");
+            with_ieee_floats(|| unsafe { self.convert_row.call(&mut context, &row) })
+                .map_err(|_| OutOfMemory)?;
         }
+        Ok(())
     }
 }
 

@@ -68,8 +68,10 @@ impl Surface {
     pub unsafe fn present(&self) -> Result<(), SurfaceError> {
         let State { window, screen, .. } = &mut *self.state()?;
         let screen = screen.as_ref().ok_or(SurfaceError::Outdated)?;
+        let mut read = Ok(());
         // SAFETY: only commands write a texture.
-        window.show(|pixels| unsafe { screen.read(pixels) }).map_err(lost)
+        window.show(|pixels| read = unsafe { screen.read(pixels) }).map_err(lost)?;
+        read.map_err(|_| hal::DeviceError::OutOfMemory.into())
     }
 
     fn state(&self) -> Result<MutexGuard<'_, State>, SurfaceError> {
