@@ -66,7 +66,8 @@ impl Builder {
             return None;
         };
         // The offset is signed, so a small part can leave it without changing how it wraps.
-        let small = |&(_, part): &(Value, u64)| part > 0 && part < (1 << 30) - *displacement as u64;
+        let room = (1 << 30) - (*displacement).clamp(0, 1 << 30) as u64;
+        let small = |&(_, part): &(Value, u64)| (1..room).contains(&part);
         let zero = self.bits(Type::I32, 0);
         let whole = self.function.constant(args[1]).map(|offset| (zero, offset));
         let [base, offset] = [args[0], args[1]].map(|value| self.with_constant(value, Op::Add));

@@ -18,7 +18,7 @@ const MAX_SCALARIZED: u32 = 6;
 /// The most vectors that a loop over lanes holds: an offset and four words.
 const STAGED_VECTORS: u32 = 5;
 
-pub(super) fn run(function: Function, machine: Machine) -> Function {
+pub fn run(function: Function, machine: Machine) -> Function {
     build::build(function.header(), build::Mode::Optimize, || {
         let lanes = function.lanes.padded();
         let mut lowering = Lowering {
@@ -157,9 +157,9 @@ impl Lowering<'_> {
         if request.is_unmasked() || self.is_masked_move(request) {
             load(request.memory)
         } else if request.uniform_address && request.uniform_mask {
-            let address = base.offset((offset + access.displacement as u32).widen());
+            let offset = mask.select(offset + access.displacement as u32, 0);
             let access = Access { displacement: 0, ..access };
-            load(Memory { access, ..mask.select(address, self.zeros).at(0) })
+            load(Memory { access, ..mask.select(base, self.zeros).at(offset) })
         } else if request.is_affine() {
             build::scope(vec![ty; count], |end| {
                 build::branch(mask.all().value(), || build::jump(end, &load(request.unmasked())));
