@@ -1,5 +1,6 @@
 //! Reads the text form that `print` writes. Values and labels may have any names, and `;` starts
-//! a comment.
+//! a comment. An operand such as `7`, `0.5` or `true` stands for a constant that comes first in the
+//! function.
 
 use std::{collections::VecDeque, str::FromStr};
 
@@ -32,6 +33,7 @@ impl FromStr for Function {
             words: VecDeque::new(),
             function: Self::new("", Lanes::Free),
             values: FxHashMap::default(),
+            literals: Vec::new(),
             labels: [("L0", Label::RETURN)].into_iter().collect(),
         };
         match parser.function() {
@@ -48,14 +50,17 @@ struct Parser<'t> {
     words: VecDeque<&'t str>,
     function: Function,
     values: FxHashMap<&'t str, Value>,
+    literals: Vec<Node>,
     labels: FxHashMap<&'t str, Label>,
 }
 
 impl<'t> Parser<'t> {
+    fn end_of_line(&self) -> Parsed<()> {
+        self.words.front().map_or(Ok(()), |word| Err(format!("unexpected `{word}`")))
+    }
+
     fn next_line(&mut self) -> Parsed<()> {
-        if let Some(word) = self.words.front() {
-            return Err(format!("unexpected `{word}`"));
-        }
+        self.end_of_line()?;
         while self.words.is_empty() {
             let line = self.lines.next().ok_or("the text ends too soon")?;
             self.line += 1;
@@ -102,7 +107,10 @@ impl<'t> Parser<'t> {
             }
         }
         self.function.body = *self.region(0)?;
-        Ok(())
+        self.function.body.nodes.splice(..0, self.literals.drain(..));
+        // Only comments may follow.
+        let _ = self.next_line();
+        self.end_of_line()
     }
 
     fn region(&mut self, depth: usize) -> Parsed<Box<Region>> {
@@ -163,9 +171,22 @@ impl<'t> Parser<'t> {
     fn uses(&mut self) -> Parsed<Values> {
         let mut values = Values::new();
         while let Some(name) = self.take_if(|word| !word.contains(['{', '=', '@'])) {
-            values.push(*self.values.get(name).ok_or(format!("unknown value `{name}`"))?);
+            let value = self.values.get(name).copied().or_else(|| self.literal(name));
+            values.push(value.ok_or_else(|| format!("unknown value `{name}`"))?);
         }
         Ok(values)
+    }
+
+    fn literal(&mut self, word: &'t str) -> Option<Value> {
+        let ty = if word.contains('.') { Type::F32 } else { Type::I32 };
+        let (ty, bits) = match word.parse::<bool>() {
+            Ok(bit) => (Type::Bool, bit.into()),
+            Err(_) => (ty, constant(word, ty).ok()?),
+        };
+        let inst = Inst { op: Op::Const(bits), ty, args: Values::new(), span: Span::default() };
+        let value = self.define(word, inst);
+        self.literals.push(Node::Inst(value));
+        Some(value)
     }
 
     fn inst(&mut self) -> Parsed<Value> {
@@ -241,10 +262,10 @@ fn number<T: TryFrom<i128>>(word: &str) -> Parsed<T> {
 fn constant(word: &str, ty: Type) -> Parsed<u64> {
     match ty {
         Type::F32 if !word.starts_with("0x") => {
-            Ok(word.parse::<f32>().map_err(|error| error.to_string())?.to_bits().into())
+            Ok(word.parse::<f32>().map_err(|_| format!("bad number `{word}`"))?.to_bits().into())
         }
         Type::I64 => Ok(number::<i128>(word)? as u64),
         Type::Bool => Ok((number::<u8>(word)? != 0).into()),
-        _ => Ok((number::<i64>(word)? as u32).into()),
+        _ => Ok(number(word).or_else(|_| number(word).map(i32::cast_unsigned))?.into()),
     }
 }
