@@ -25,6 +25,7 @@ pub struct Compiler {
 
 pub struct AssemblyLine {
     pub offset: usize,
+    pub bytes: Vec<u8>,
     pub text: String,
     pub span: Span,
 }

@@ -7,7 +7,7 @@ use crate::{
     ir::{Function, Op, Type},
 };
 
-pub(super) fn run(function: Function, machine: Machine) -> Function {
+pub fn run(function: Function, machine: Machine) -> Function {
     let lanes = function.lanes.padded();
     map_insts(&function, function.header(), |value, args| {
         let inst = &function[value];

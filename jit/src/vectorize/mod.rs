@@ -9,6 +9,10 @@ mod pressure;
 mod workgroup;
 
 pub(crate) use classes::{Class, Classes};
+pub use {
+    expand::run as expand, memory::run as memory, predicate::run as predicate,
+    workgroup::run as workgroup,
+};
 
 use crate::{
     ir::Lanes,

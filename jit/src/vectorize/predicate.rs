@@ -21,7 +21,7 @@ use crate::{
 /// Up to this cost, running code with no lane beats testing whether any is left.
 const MAX_UNGUARDED: u32 = 15;
 
-pub(super) fn run(mut function: Function, lanes: u32) -> Function {
+pub fn run(mut function: Function, lanes: u32) -> Function {
     if function.lanes == Lanes::Free {
         function.lanes = Lanes::Fixed(lanes);
     }

@@ -23,7 +23,7 @@ use crate::{
 /// The most instructions that are recomputed rather than saved.
 const MAX_RECOMPUTED: u32 = 12;
 
-pub(super) fn run(function: Function, lanes: u32) -> Function {
+pub fn run(function: Function, lanes: u32) -> Function {
     let Lanes::Workgroup(count) = function.lanes else { return function };
     let header = Function { lanes: Lanes::Fixed(lanes), ..function.header() };
     if count <= lanes {

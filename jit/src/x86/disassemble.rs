@@ -21,6 +21,7 @@ pub(crate) fn disassemble(code: &MachineCode) -> Vec<AssemblyLine> {
         let earlier = &code.spans[..code.spans.partition_point(|&(start, _)| start <= offset)];
         AssemblyLine {
             offset,
+            bytes: code.bytes[offset..][..instruction.len()].into(),
             text,
             span: earlier.last().map(|&(_, span)| span).unwrap_or_default(),
         }

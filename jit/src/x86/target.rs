@@ -52,7 +52,7 @@ impl Target {
         needed.into_iter().all(|feature| cpu_features().contains(feature))
     }
 
-    pub(crate) fn machine(self) -> Machine {
+    pub fn machine(self) -> Machine {
         let avx = self.isa >= Isa::Avx2;
         Machine {
             register_lanes: self.isa.bits() / 32,
