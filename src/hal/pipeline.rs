@@ -54,8 +54,13 @@ impl Device {
         stage: &hal::ProgrammableStage<ShaderModule>,
     ) -> Result<raster::ComputePipeline, PipelineError> {
         let (shader, limits) = (shader(stage, ShaderStage::Compute)?, &self.limits);
-        // Overrides may have changed these since wgpu-core looked.
-        let [x, y, z] = shader.entry_point().workgroup_size.map(u64::from);
+        // wgpu-core checks a size that has no overrides, and its own shaders are exempt: they run
+        // even on a device whose limits allow no compute.
+        let is_overridden = stage.module.0.ir.entry_points.iter().any(|entry| {
+            entry.name == stage.entry_point && entry.workgroup_size_overrides.is_some()
+        });
+        let size = if is_overridden { shader.entry_point().workgroup_size } else { [0; 3] };
+        let [x, y, z] = size.map(u64::from);
         let checks = [
             (x, "max_compute_workgroup_size_x", limits.max_compute_workgroup_size_x),
             (y, "max_compute_workgroup_size_y", limits.max_compute_workgroup_size_y),

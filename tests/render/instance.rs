@@ -1,4 +1,4 @@
-//! What an instance takes from outside: wgpu's flags, and windows.
+//! What an instance takes from outside: wgpu's flags, windows and limits.
 
 use std::{env, process::Command};
 
@@ -36,4 +36,18 @@ fn a_window_of_another_platform_is_incompatible() {
     assert!(block_on(instance.request_adapter(&options)).is_err());
     let adapter = block_on(instance.request_adapter(&Default::default())).unwrap();
     assert!(!adapter.is_surface_supported(&surface));
+}
+
+/// wgpu builds compute pipelines of its own for every device, whatever the limits.
+#[test]
+fn a_device_opens_with_low_limits() {
+    let adapter = block_on(softlane::instance().request_adapter(&Default::default())).unwrap();
+    let tiny_workgroups =
+        wgpu::Limits { max_compute_invocations_per_workgroup: 1, ..Default::default() };
+    for limits in [wgpu::Limits::downlevel_webgl2_defaults(), tiny_workgroups] {
+        let descriptor =
+            wgpu::DeviceDescriptor { required_limits: limits.clone(), ..Default::default() };
+        let (device, _) = block_on(adapter.request_device(&descriptor)).unwrap();
+        assert_eq!(device.limits(), limits);
+    }
 }
