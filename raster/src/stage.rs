@@ -121,7 +121,8 @@ impl<R: Default> Stage<R> {
         input: impl FnMut(&Binding, usize) -> Vec<Uint>,
     ) -> Outputs {
         let (slots, assumptions) = (&self.slots[..], &variant.assumptions[..]);
-        self.shader.inline(&mut Resources { slots, assumptions, table, input }, alive)
+        let is_fragment = self.shader.entry_point().stage == naga::ShaderStage::Fragment;
+        self.shader.inline(&mut Resources { slots, assumptions, table, is_fragment, input }, alive)
     }
 }
 
@@ -133,6 +134,7 @@ struct Resources<'a, I> {
     slots: &'a [Slot],
     assumptions: &'a [Assumption],
     table: Ptr,
+    is_fragment: bool,
     input: I,
 }
 
@@ -144,9 +146,11 @@ impl<I> Resources<'_, I> {
 
     fn image(&self, global: Global) -> Image {
         match self.slot(global) {
-            Some((at, Some(Assumption::Image(kind)))) => {
-                Image { kind, descriptor: self.table.field(at) }
-            }
+            Some((at, Some(Assumption::Image(kind)))) => Image {
+                kind,
+                descriptor: self.table.field(at),
+                prefetches: self.is_fragment && kind.is_large,
+            },
             _ => unreachable!("the layout matches the shader"),
         }
     }

@@ -198,10 +198,7 @@ impl Gpu {
                     bias: Default::default(),
                 })
                 .or(pipeline.stencil.map(|state| {
-                    wgpu::DepthStencilState::stencil(
-                        TextureFormat::Depth24PlusStencil8,
-                        state.clone(),
-                    )
+                    wgpu::DepthStencilState::stencil(TextureFormat::Stencil8, state.clone())
                 })),
             multisample: wgpu::MultisampleState { count: pipeline.samples, ..Default::default() },
             fragment: pipeline.fragment.map(|entry| wgpu::FragmentState {
@@ -309,7 +306,11 @@ pub fn render_pass<'a>(
         color_attachments: &colors.iter().map(color).collect::<Vec<_>>(),
         depth_stencil_attachment: depth.map(|view| wgpu::RenderPassDepthStencilAttachment {
             view,
-            depth_ops: Some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store }),
+            depth_ops: view
+                .texture()
+                .format()
+                .has_depth_aspect()
+                .then_some(wgpu::Operations { load: wgpu::LoadOp::Clear(1.0), store }),
             stencil_ops: view
                 .texture()
                 .format()

@@ -25,7 +25,7 @@ pub fn barrier() {
 }
 
 /// Lane `i` of each quad reads lane `source(i)`. If that isn't executing, the result is garbage.
-pub(crate) fn quad_shuffle<T: Word>(value: T, source: impl Fn(u8) -> u8) -> T {
+pub fn quad_shuffle<T: Word>(value: T, source: impl Fn(u8) -> u8) -> T {
     let pattern = (0..4).map(|lane| source(lane) << (2 * lane)).sum();
     apply(Op::Quad(pattern), &[value.value()])
 }

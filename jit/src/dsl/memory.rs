@@ -67,6 +67,12 @@ impl Memory {
         self
     }
 
+    /// Hints that the load is seldom run, so that short code is better than quick code.
+    pub fn seldom(mut self) -> Self {
+        self.access.seldom = true;
+        self
+    }
+
     /// Other lanes load zero and store nothing.
     pub fn masked(self, mask: Bool) -> Self {
         let is_first = build::constant_of(self.mask.value()) == Some(1);
@@ -131,6 +137,11 @@ impl Memory {
     pub(crate) fn store_values(self, ty: Type, values: &[Value]) {
         let args = [&self.args()[..], values].concat();
         build::emit(Op::Store(self.access(ty, values.len())), Type::Unit, &args);
+    }
+
+    /// Asks for the cache lines of the lanes on each square's diagonals, which needn't be valid.
+    pub fn prefetch(self) {
+        build::emit(Op::Prefetch, Type::Unit, &self.args()[..2]);
     }
 
     /// Flips `bits` in memory, whatever the mask. Lanes may share an address if at most one of

@@ -24,8 +24,9 @@ mod memory;
 pub use control::{Exit, Var, block, for_each_bit, for_range, if_else, repeat, when};
 pub use float::{Float, dot};
 pub use integer::{Bool, Int, Uint, Wide};
-pub(crate) use lanes::quad_shuffle;
-pub use lanes::{barrier, derivative, is_active, lane, lane_count, quad_any, quad_broadcast};
+pub use lanes::{
+    barrier, derivative, is_active, lane, lane_count, quad_any, quad_broadcast, quad_shuffle,
+};
 pub use memory::{Memory, Ptr};
 
 use crate::{

@@ -26,13 +26,22 @@ pub struct Access {
     pub constant: bool,
     /// A hint that the memory is large, and likely to be read from start to end.
     pub streams: bool,
+    /// A hint that the load is seldom run.
+    pub seldom: bool,
     pub displacement: i32,
     pub stride: i32,
 }
 
 impl Access {
-    pub const WORD: Self =
-        Self { size: 4, count: 1, constant: false, streams: false, displacement: 0, stride: 0 };
+    pub const WORD: Self = Self {
+        size: 4,
+        count: 1,
+        constant: false,
+        streams: false,
+        seldom: false,
+        displacement: 0,
+        stride: 0,
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
@@ -222,6 +231,9 @@ operations! {
         Active "active" Exact(&[], Bool);
         /// Every lane of the workgroup finishes what comes before, before any goes on.
         Barrier "barrier" Exact(&[], Unit);
+        /// `base, offset`: a hint that texels near these will be wanted. Only lanes on the diagonals
+        /// of each square of 16 are heeded, and the addresses needn't be valid.
+        Prefetch "prefetch" Exact(&[I64, I32], Unit);
         /// Starts a shader's time afresh.
         Rearm "rearm" Exact(&[], Unit);
         /// Leaves the function at once if the shader's time is up.
@@ -278,6 +290,7 @@ impl Op {
         matches!(
             self,
             Self::Barrier
+                | Self::Prefetch
                 | Self::Rearm
                 | Self::Poll
                 | Self::Set

@@ -239,6 +239,7 @@ fn set_attribute(op: &mut Op, key: &str, value: &str) -> Parsed<()> {
             "stride" => access.stride = number(value)?,
             "constant" => access.constant = flag,
             "streams" => access.streams = flag,
+            "seldom" => access.seldom = flag,
             _ => return Err(format!("unknown attribute `{key}`")),
         },
         _ => return Err(format!("unknown attribute `{key}`")),

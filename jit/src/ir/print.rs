@@ -173,6 +173,7 @@ impl Printer<'_, '_> {
                 attribute("stride", access.stride, 0)?;
                 attribute("constant", access.constant.into(), 0)?;
                 attribute("streams", access.streams.into(), 0)?;
+                attribute("seldom", access.seldom.into(), 0)?;
             }
             Op::Atomic(atomic) => {
                 attribute("shared", atomic.shared.into(), 0)?;

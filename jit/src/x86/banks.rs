@@ -87,9 +87,13 @@ impl<'f> Banks<'f> {
         }
     }
 
+    /// A gather is a tenth of the code of loading lane by lane, and on Zen 5 up to 1.5x slower.
     pub fn is_gather(&self, offset: Value, access: Access) -> bool {
         let run = self.classes.of_address(offset, access.stride).run;
-        self.has_gather && (access.size, access.count, access.stride) == (4, 1, 0) && run < 2
+        self.has_gather
+            && access.seldom
+            && (access.size, access.count, access.stride) == (4, 1, 0)
+            && run < 2
     }
 
     fn table(&self, value: Value) -> Option<Vec<u64>> {
@@ -138,7 +142,7 @@ impl<'f> Banks<'f> {
         self.scalar[value] = scalar;
         match inst.op {
             Word(_) => self.words.entry(args[0]).or_default().push(value),
-            Load(_) | Store(_) | Toggle(_) | Atomic(_) => {
+            Load(_) | Store(_) | Toggle(_) | Atomic(_) | Prefetch => {
                 self.want(args[0], true);
                 match inst.op {
                     _ if self.classes.is_uniform(args[1]) => self.want(args[1], true),

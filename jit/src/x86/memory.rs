@@ -1,8 +1,8 @@
 //! Loads and stores, by how their addresses vary within a register.
 //!
 //! From the cheapest: the same address (a broadcast), consecutive ones (a vector move), either of
-//! those for each quad (128-bit pieces), and any addresses (a gather, or, for several words, a load
-//! for each lane and a transposition, which beats several gathers).
+//! those for each quad (128-bit pieces), and any addresses (a load for each lane and, for several
+//! words, a transposition).
 
 use iced_x86::{Code, Register};
 use smallvec::smallvec;
@@ -168,6 +168,15 @@ impl Selector<'_> {
                 Some(mask) => self.asm.store_masked(&mut addresses, part, mask, words[0]),
                 None => self.asm.store_part(&mut addresses, part, access.size, &words),
             }
+        }
+    }
+
+    pub(super) fn prefetch(&mut self, value: Value) {
+        let mut addresses = self.addresses(&self.function[value].args, Access::WORD);
+        let lanes = 0..self.parts * self.asm.width();
+        for lane in lanes.filter(|lane| [0, 3, 5, 6, 9, 10, 12, 15].contains(&(lane % 16))) {
+            let line = addresses.of(lane, &mut self.asm);
+            self.asm.push(Code::Prefetcht0_m8, &[line]);
         }
     }
 
@@ -350,6 +359,9 @@ impl Assembler {
             }
             (_, 2) => {
                 let [front, back] = [0, 2].map(|member| {
+                    if addresses.step(8, 2) {
+                        return self.join_loads(addresses, part, member);
+                    }
                     self.join(part, |asm, quad| {
                         let place = addresses.of(quad + member, asm);
                         let low = asm.define(LOAD_LOW_64.code(isa), View::Xmm, &[place]);
@@ -362,8 +374,14 @@ impl Assembler {
             (size, _) => {
                 let insert = [INSERT_8, INSERT_16, INSERT_32][size.ilog2() as usize];
                 let joined = self.join(part, |asm, quad| {
-                    let zero = asm.constant(0, View::Xmm);
-                    (0..4).fold(zero, |piece, member| {
+                    let (start, first) = match size {
+                        4 => {
+                            let place = addresses.of(quad, asm);
+                            (asm.define(LOAD_32.code(isa), View::Xmm, &[place]).into(), 1)
+                        }
+                        _ => (asm.constant(0, View::Xmm), 0),
+                    };
+                    (first..4).fold(start, |piece, member| {
                         let (place, position) =
                             (addresses.of(quad + member, asm), member as u8 * 4 / size);
                         asm.combine(insert, View::Xmm, piece, &[place, Operand::byte(position)])
@@ -389,12 +407,13 @@ impl Assembler {
             [_, _, _, _] => self.transpose(words, [true; 4]).into_iter().flatten().collect(),
             _ => words.into(),
         };
-        let whole_quads = (size, words.len()) == (4, 1) && addresses.step(4, 4);
+        let whole_pieces =
+            size == 4 && (rows.len() == 4 || addresses.step(4 * rows.len() as u8, 4 / rows.len()));
         for (quad, (row, &vector)) in
             (0..width / 4).flat_map(|quad| std::iter::repeat(quad).zip(rows.iter().enumerate()))
         {
             let lane = first + 4 * quad + row * 4 / rows.len();
-            if whole_quads || rows.len() == 4 {
+            if whole_pieces {
                 let place = addresses.of(lane, self);
                 match quad {
                     0 => self.push(

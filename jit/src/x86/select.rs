@@ -162,6 +162,7 @@ impl Selector<'_> {
                 );
                 self.asm.push(Code::Ja_rel32_64, &[Operand::Exit]);
             }
+            Op::Prefetch => self.prefetch(value),
             Op::Load(access) => self.load(value, access),
             Op::Store(access) => self.store(value, access),
             Op::Toggle(access) => self.toggle(value, access),

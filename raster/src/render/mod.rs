@@ -140,7 +140,7 @@ impl Renderer<'_> {
                         started[index].store(true, Relaxed);
                         let origin = [index % columns, index / columns].map(|at| at as u32 * TILE);
                         // SAFETY: each tile is one job's, and the pass alone has its attachments.
-                        unsafe { transfer.load(origin, is_fresh, &mut tile.pixels) };
+                        unsafe { transfer.load(origin, is_fresh, &mut tile.pixels, caller) }?;
                         tile.draw(&round, origin, &runs, caller)
                             .inspect_err(|_| jobs.stop_at(0))?;
                         // SAFETY: as above.

@@ -18,6 +18,9 @@ use crate::{Fault, engine::Caller};
 const BATCH: usize = 1024;
 /// Primitives that are scanned at a time. Each may add a fragment for every block.
 const SCANNED: usize = 256;
+/// Where the depth test is late, fragments are shaded as soon as they may cover so many pixels:
+/// until then they can't hide later primitives from the scan.
+const LATE_PIXELS: i32 = 4096;
 /// Beyond this many fragments, they are shaded without waiting for what may hide them.
 const MAX_WAITING: usize = 1 << 14;
 /// A primitive whose rectangle in the tile has more pixels is scanned in blocks of 8x8, not 4x4.
@@ -95,17 +98,23 @@ impl Tile {
         unsafe { caller.call(routine, &args) }?;
         self.primitives.clear();
 
-        let end = self.records_used + count;
+        let (end, mut late_pixels) = (self.records_used + count, 0);
         while self.records_used < end {
             let records = &self.records[self.records_used..end.min(self.records_used + SCANNED)];
-            let is_large = |record: &Record| record.size[0] * record.size[1] > LARGE;
-            let large = is_large(&records[0]);
-            let alike = records.iter().take_while(|record| is_large(record) == large).count();
+            let area = |record: &Record| record.size[0] * record.size[1];
+            let (large, is_late) = (area(&records[0]) > LARGE, state.pipeline.tests_late);
+            let is_alike = |record: &&Record| {
+                let fits = late_pixels < LATE_PIXELS && (area(record) > LARGE) == large;
+                late_pixels += if fits && is_late { area(record) } else { 0 };
+                fits
+            };
+            let alike = records.iter().take_while(is_alike).count();
             self.scan_alike(round, index, alike, large, caller)?;
             self.records_used += alike;
-            // The next scan must see the depth that a late test writes.
-            let is_due = state.pipeline.tests_late && self.records_used == end;
+            // The next state's scan must see the depth that a late test writes.
+            let is_due = is_late && (self.records_used == end || late_pixels >= LATE_PIXELS);
             if is_due || self.fragments_used > MAX_WAITING {
+                late_pixels = 0;
                 self.shade(round, origin, caller)?;
             }
         }

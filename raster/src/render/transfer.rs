@@ -9,8 +9,8 @@ use wgpu_types::{Color, StoreOp};
 use super::{
     Attachment, RenderTargets, TILE,
     routines::{
-        ResolveArgs, Shared,
-        pixels::{self, DEPTH, FIRST_COLOR, PLANE_WORDS, STENCIL},
+        ResolveArgs, Shared, Swizzle, SwizzleArgs,
+        pixels::{DEPTH, FIRST_COLOR, PLANE_WORDS, STENCIL},
     },
 };
 use crate::{
@@ -64,6 +64,8 @@ struct Part<'a> {
     clear: Option<Vec<u32>>,
     stores: bool,
     read_only: bool,
+    load: SharedRoutine,
+    store: SharedRoutine,
     resolve: Option<(Surface<'a>, SharedRoutine)>,
 }
 
@@ -76,13 +78,21 @@ pub(super) struct Transfer<'a> {
 
 impl<'a> Part<'a> {
     fn new<V: Copy>(
+        targets: &RenderTargets,
         attachment: &'a Attachment<V>,
         aspect: Aspect,
         first_plane: usize,
         encode: impl FnOnce(V) -> Vec<Uint>,
     ) -> Self {
+        let surface = Surface::new(&attachment.view, aspect, attachment.slice);
+        let [load, store] = [false, true].map(|to_texture| {
+            let (texel_bytes, samples) = (surface.plane.element_bytes, targets.samples);
+            targets.library.shared(Shared::Swizzle(Swizzle { texel_bytes, samples, to_texture }))
+        });
         Self {
-            surface: Surface::new(&attachment.view, aspect, attachment.slice),
+            surface,
+            load,
+            store,
             first_plane,
             clear: attachment.clear_value().map(|value| dsl::evaluate(|| encode(value))),
             stores: attachment.operations.store == StoreOp::Store && !attachment.read_only,
@@ -102,10 +112,10 @@ impl<'a> Transfer<'a> {
         let mut parts = Vec::new();
         parts.extend(targets.depth.iter().map(|depth| {
             let encode = |value: f32| layout(&depth.view).encode([value.to_bits().into(); 4]);
-            Part::new(depth, Aspect::Main, DEPTH * samples, encode)
+            Part::new(targets, depth, Aspect::Main, DEPTH * samples, encode)
         }));
         parts.extend(targets.stencil.iter().map(|stencil| {
-            Part::new(stencil, Aspect::Stencil, STENCIL * samples, |value| {
+            Part::new(targets, stencil, Aspect::Stencil, STENCIL * samples, |value| {
                 vec![(value & 0xff).into()]
             })
         }));
@@ -127,7 +137,7 @@ impl<'a> Transfer<'a> {
             });
             parts.push(Part {
                 resolve,
-                ..Part::new(&color.attachment, Aspect::Main, planes, encode)
+                ..Part::new(targets, &color.attachment, Aspect::Main, planes, encode)
             });
             planes += layout.words() * samples;
         }
@@ -146,7 +156,13 @@ impl<'a> Transfer<'a> {
     /// # Safety
     ///
     /// Nothing may be writing this tile of the attachments.
-    pub unsafe fn load(&self, origin: [u32; 2], is_fresh: bool, pixels: &mut Pixels) {
+    pub unsafe fn load(
+        &self,
+        [x, y]: [u32; 2],
+        is_fresh: bool,
+        pixels: &mut Pixels,
+        caller: &mut Caller,
+    ) -> Result<(), Fault> {
         let lines = self.planes * PLANE_WORDS / 16;
         pixels.0.resize(lines.max(pixels.0.len()), bytemuck::Zeroable::zeroed());
         for (part, sample) in
@@ -161,8 +177,11 @@ impl<'a> Transfer<'a> {
                 continue;
             }
             // SAFETY: loading only reads, and the caller rules out writers.
-            unsafe { self.move_rows::<false>(part.surface, origin, sample, words) };
+            unsafe {
+                self.swizzle(&part.load, part.surface, [x, y, sample as u32], words, caller)
+            }?;
         }
+        Ok(())
     }
 
     /// Before the `last` round everything is stored, even what the pass will discard.
@@ -172,7 +191,7 @@ impl<'a> Transfer<'a> {
     /// Nothing else may be using this tile of the attachments that the pass writes.
     pub unsafe fn store(
         &self,
-        origin: [u32; 2],
+        [x, y]: [u32; 2],
         last: bool,
         pixels: &mut Pixels,
         caller: &mut Caller,
@@ -181,22 +200,18 @@ impl<'a> Transfer<'a> {
             for sample in
                 (0..self.samples).filter(|_| if last { part.stores } else { !part.read_only })
             {
+                let words = pixels.words_from(part.first_plane + sample);
                 // SAFETY: the caller rules out other users.
                 unsafe {
-                    self.move_rows::<true>(
-                        part.surface,
-                        origin,
-                        sample,
-                        pixels.words_from(part.first_plane + sample),
-                    )
-                };
+                    self.swizzle(&part.store, part.surface, [x, y, sample as u32], words, caller)
+                }?;
             }
             if let Some((surface, routine)) = part.resolve.as_ref().filter(|_| last) {
                 let words = pixels.words_from(part.first_plane);
                 // SAFETY: the planes are of the routine's format, and the caller rules out other users.
                 unsafe {
                     caller.call(routine.get(), &ResolveArgs { pixels: words.as_mut_ptr() })?;
-                    self.move_rows::<true>(*surface, origin, 0, words);
+                    self.swizzle(&part.store, *surface, [x, y, 0], words, caller)?;
                 }
             }
         }
@@ -205,100 +220,26 @@ impl<'a> Transfer<'a> {
 
     /// # Safety
     ///
-    /// Nothing may be writing this tile of the surface, nor, to `STORE`, reading it.
-    unsafe fn move_rows<const STORE: bool>(
+    /// `words` must be the planes that `routine` is for, and nothing else may be writing this tile
+    /// of the surface nor, if the routine writes it, reading it.
+    unsafe fn swizzle(
         &self,
-        surface: Surface,
-        origin: [u32; 2],
-        sample: usize,
+        routine: &SharedRoutine,
+        Surface { plane, level, first_slice }: Surface,
+        [x, y, sample]: [u32; 3],
         words: &mut [u32],
-    ) {
-        let Surface { plane, level, first_slice } = surface;
-        let [width, height] = [0, 1].map(|axis| TILE.min(self.size[axis] - origin[axis]));
-        let (bytes, next_word) = (width as usize * plane.element_bytes, self.samples * PLANE_WORDS);
-        for y in 0..height {
-            let offset =
-                plane.offset(level, [origin[0], origin[1] + y, first_slice + sample as u32]);
-            // SAFETY: the caller rules out other users of whichever kind matters.
-            let row = unsafe {
-                if STORE {
-                    Row::Target(plane.memory.bytes_mut(offset, bytes))
-                } else {
-                    Row::Source(plane.memory.bytes(offset, bytes))
-                }
-            };
-            let words = &mut words[pixels::index(0, y) as usize..];
-            match plane.element_bytes {
-                1 => row.exchange::<1>(words, next_word),
-                2 => row.exchange::<2>(words, next_word),
-                4 => row.exchange::<4>(words, next_word),
-                8 => row.exchange::<8>(words, next_word),
-                _ => row.exchange::<16>(words, next_word),
-            }
-        }
+        caller: &mut Caller,
+    ) -> Result<(), Fault> {
+        let args = SwizzleArgs {
+            pixels: words.as_mut_ptr(),
+            texels: plane
+                .memory
+                .pointer(plane.offset(level, [x, y, first_slice + sample]))
+                .as_ptr(),
+            row_pitch: plane.levels[level as usize].row_pitch as u32,
+            size: [TILE.min(self.size[0] - x), TILE.min(self.size[1] - y)],
+        };
+        // SAFETY: the rows are inside the texture, and the caller vouches for the rest.
+        unsafe { caller.call(routine.get(), &args) }
     }
-}
-
-enum Row<'a> {
-    Source(&'a [u8]),
-    Target(&'a mut [u8]),
-}
-
-impl Row<'_> {
-    /// Moves texels of `N` bytes. `words` starts at the row's first, and a texel's words are
-    /// `next_word` apart.
-    #[inline(always)]
-    fn exchange<const N: usize>(mut self, words: &mut [u32], next_word: usize) {
-        for word in 0..N.div_ceil(4) {
-            let (words, at) = (&mut words[word * next_word..], 4 * word);
-            match &mut self {
-                Self::Source(row) => {
-                    let (blocks, rest) = row.as_chunks::<N>().0.as_chunks::<8>();
-                    each_pixel(
-                        blocks.iter().map(|block| block.each_ref()),
-                        rest,
-                        words,
-                        |texel, word| {
-                            let mut bytes = [0; 4];
-                            bytes[..N.min(4)].copy_from_slice(&texel[at..][..N.min(4)]);
-                            *word = u32::from_le_bytes(bytes);
-                        },
-                    );
-                }
-                Self::Target(row) => {
-                    let (blocks, rest) = row.as_chunks_mut::<N>().0.as_chunks_mut::<8>();
-                    each_pixel(
-                        blocks.iter_mut().map(|block| block.each_mut()),
-                        rest,
-                        words,
-                        |texel, word| {
-                            texel[at..][..N.min(4)]
-                                .copy_from_slice(&word.to_le_bytes()[..N.min(4)]);
-                        },
-                    );
-                }
-            }
-        }
-    }
-}
-
-/// Pairs a row's texels with their words. Whole blocks unroll into a few wide moves.
-#[inline(always)]
-fn each_pixel<T>(
-    blocks: impl Iterator<Item = [T; 8]>,
-    rest: impl IntoIterator<Item = T>,
-    words: &mut [u32],
-    exchange: impl Fn(T, &mut u32),
-) {
-    let mut first = 0;
-    for block in blocks {
-        let words = &mut words[pixels::index(first, 0) as usize..][..=pixels::index(7, 0) as usize];
-        for (x, texel) in block.into_iter().enumerate() {
-            exchange(texel, &mut words[pixels::index(x as u32, 0) as usize]);
-        }
-        first += 8;
-    }
-    (first..)
-        .zip(rest)
-        .for_each(|(x, texel)| exchange(texel, &mut words[pixels::index(x, 0) as usize]));
 }

@@ -1,6 +1,6 @@
 //! From a normalised coordinate to the two texels around it.
 
-use softlane_jit::dsl::{Bool, Float, Int, Uint, Word};
+use softlane_jit::dsl::{Bool, Float, Int, Uint, Word, quad_broadcast};
 use wgpu_types::AddressMode;
 
 /// Weights count in 256ths.
@@ -60,6 +60,13 @@ impl Taps {
             AddressMode::ClampToBorder => unwrapped.map(|at| at.clamp(0, last).cast()),
         };
         Self { texels, unwrapped, weight: fixed.cast::<Uint>() & 255 }
+    }
+
+    /// A guess at the first texel for the pixel eight rows down, which the tile comes to soon.
+    /// The processor can't foresee that walk through a texture, and would wait at each block.
+    pub fn a_block_below(self) -> Uint {
+        let fixed = (self.texels[0] << 8) | self.weight;
+        (fixed + (quad_broadcast(fixed, 2) - quad_broadcast(fixed, 0)) * 8) >> 8
     }
 
     pub fn is_inside(self, tap: usize, size: Uint) -> Bool {

@@ -72,6 +72,12 @@ impl Image {
             let checks = chosen(corner).filter(|&(axis, ..)| which(axis));
             checks.map(|(axis, taps, tap)| taps.is_inside(tap, mip.size[axis])).reduce(|a, b| a & b)
         };
+        if let (true, [x, y]) = (self.prefetches, &taps[..]) {
+            // Every other lane asks for the second row of its footprint.
+            let row = (dsl::lane() ^ (dsl::lane() >> 1)) & 1;
+            let below = [x.a_block_below(), y.a_block_below() + row];
+            self.texels(locate(position.face.map(Face::index), &below)).prefetch();
+        }
         let mut offsets: Vec<Uint> = corners.clone().map(locate_corner).collect();
 
         if let Some(face) = position.face.filter(|_| is_linear) {
@@ -111,13 +117,15 @@ impl Image {
     fn read_pairs(self, offsets: &[Uint]) -> Vec<Vec<Uint>> {
         let (bytes, words) = (self.kind.layout.bytes() as u32, self.kind.layout.words());
         let at = |offset| self.texels(offset).constant();
-        let pairs = offsets.chunks(2).map(|pair| match bytes {
-            1 | 2 => [0, 8 * bytes].map(|shift| vec![at(pair[0]).load::<Uint>() >> shift]),
-            4 | 8 => {
-                [0, words].map(|first| at(pair[0]).load_words(2 * words)[first..][..words].to_vec())
-            }
-            _ => [pair[0], pair[1]].map(|offset| self.read(at(offset))),
-        });
+        let pairs =
+            offsets.chunks(2).map(|pair| match bytes {
+                // Two words load more quickly than one, lane by lane.
+                1 | 2 => [0, 8 * bytes]
+                    .map(|shift| vec![at(pair[0]).load_array::<Uint, 2>()[0] >> shift]),
+                4 | 8 => [0, words]
+                    .map(|first| at(pair[0]).load_words(2 * words)[first..][..words].to_vec()),
+                _ => [pair[0], pair[1]].map(|offset| self.read(at(offset))),
+            });
         let mut texels: Vec<Vec<Uint>> = pairs.flatten().collect();
         if bytes > 8 {
             return texels;
@@ -132,10 +140,8 @@ impl Image {
         let apart = rows.fold(Bool::from(false), |any, pair| any | pair[1].ne(pair[0] + bytes));
         dsl::when(apart.any(), || {
             for (second, pair) in seconds.iter().zip(offsets.chunks(2)) {
-                // Word by word is slower than together, and far less code.
-                (0..)
-                    .zip(second)
-                    .for_each(|(index, word)| word.set(at(pair[1]).plus(4 * index).load()));
+                let texel = at(pair[1]).seldom();
+                (0..).zip(second).for_each(|(index, word)| word.set(texel.plus(4 * index).load()));
             }
         });
         for (texel, second) in texels[1..].iter_mut().step_by(2).zip(seconds) {

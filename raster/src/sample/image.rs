@@ -21,11 +21,14 @@ pub(crate) struct ImageKind {
     pub(super) layout: Layout,
     pub(super) dimension: Dimension,
     pub(super) has_mips: bool,
+    /// It won't stay in a core's own caches.
+    pub is_large: bool,
 }
 
 impl ImageKind {
     pub fn new(layout: Layout, dimension: Dimension, descriptor: &ImageDescriptor) -> Self {
-        Self { layout, dimension, has_mips: descriptor.levels > 1 }
+        let is_large = descriptor.mips[0].slice_pitch > 512 << 10;
+        Self { layout, dimension, has_mips: descriptor.levels > 1, is_large }
     }
 }
 
@@ -76,6 +79,8 @@ impl ImageDescriptor {
 pub(crate) struct Image {
     pub kind: ImageKind,
     pub descriptor: Ptr,
+    /// Sampling asks for texels ahead of time. That takes lanes that are pixels.
+    pub prefetches: bool,
 }
 
 /// Each lane's mip level.

@@ -5,7 +5,7 @@ use wgpu::{
     BindingResource::{Sampler, TextureView},
     BlendComponent, BlendFactor, BlendState, CompareFunction, PrimitiveTopology, StencilFaceState,
     StencilOperation,
-    TextureFormat::{Depth24PlusStencil8, Rgba8Unorm},
+    TextureFormat::{Rgba8Unorm, Stencil8},
 };
 
 use super::{flat::unbuffered, solid::single_pass};
@@ -64,8 +64,7 @@ pub fn stencil(gpu: &Gpu) -> Frame {
     let cover =
         step("cover", wgpu::ColorWrites::ALL, CompareFunction::NotEqual, StencilOperation::Zero);
     let bindings = gpu.bind(&fan.get_bind_group_layout(0), &[(0, gpu.view())]);
-    let (color, stencil) =
-        (gpu.target(gpu.size, Rgba8Unorm, 1), gpu.target(gpu.size, Depth24PlusStencil8, 1));
+    let (color, stencil) = (gpu.target(gpu.size, Rgba8Unorm, 1), gpu.target(gpu.size, Stencil8, 1));
     Frame::new(Output::Image(color.clone()), move |encoder| {
         let mut pass = render_pass(encoder, &[&color], None, Some(&stencil));
         for star in 0..100 {

@@ -71,7 +71,7 @@ pub fn mipmaps(gpu: &Gpu) -> Frame {
             ..Default::default()
         })
     };
-    let show = Screen::copy(gpu, &level(2));
+    let show = Screen::copy(gpu, &level(1));
     let steps: Vec<_> = (0..side.ilog2())
         .map(|from| (show.with_source(gpu, &level(from)), level(from + 1)))
         .collect();

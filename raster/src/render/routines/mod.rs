@@ -11,6 +11,7 @@ mod project;
 mod resolve;
 mod scan;
 mod setup;
+mod swizzle;
 mod vertex;
 
 use bytemuck::{Pod, Zeroable};
@@ -26,6 +27,7 @@ pub(super) use self::{
     resolve::ResolveArgs,
     scan::{Header, ScanArgs},
     setup::{Record, SetupArgs},
+    swizzle::{Swizzle, SwizzleArgs},
     vertex::{VertexArgs, vertex},
 };
 use crate::format::Layout;
@@ -51,6 +53,7 @@ pub(crate) enum Shared {
     Setup(Rasterization, Option<(DepthBiasState, TextureFormat)>),
     Scan { shape: Shape, samples: u32, mask: u8, tests: Option<Tests>, large: bool },
     Resolve(Layout, u32),
+    Swizzle(Swizzle),
 }
 
 impl Shared {
@@ -61,6 +64,7 @@ impl Shared {
             Self::Scan { shape, samples, mask, ref tests, large } => {
                 scan::scan(shape, samples, mask, tests.as_ref(), large)
             }
+            Self::Swizzle(swizzle) => swizzle::swizzle(swizzle),
             Self::Resolve(layout, samples) => resolve::resolve(layout, samples),
         }
     }

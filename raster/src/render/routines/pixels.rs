@@ -15,20 +15,7 @@ pub const DEPTH: usize = 0;
 pub const STENCIL: usize = 1;
 pub const FIRST_COLOR: usize = 2;
 
-/// Where a pixel is in a plane.
-#[inline(always)]
-pub const fn index(x: u32, y: u32) -> u32 {
-    (y & 56) << 6
-        | (x & 56) << 3
-        | (y & 4) << 3
-        | (x & 4) << 2
-        | (y & 2) << 2
-        | (x & 2) << 1
-        | (y & 1) << 1
-        | x & 1
-}
-
-/// The inverse of [`index`]. It is linear in each bit, so parts of an index can go separately.
+/// The pixel at an index in a plane. It is linear in each bit, so parts of an index can go separately.
 pub(super) fn position(index: Uint) -> [Int; 2] {
     let within = |bits: Uint| (bits & 1) | ((bits >> 1) & 2) | ((bits >> 2) & 4);
     [within(index) | ((index >> 3) & 56), within(index >> 1) | ((index >> 6) & 56)].map(Uint::cast)
@@ -62,7 +49,7 @@ pub(super) fn sample_position(pixel: [Float; 2], samples: u32, sample: Uint) -> 
 #[derive(Clone, Copy)]
 pub(super) struct Patch {
     pub tile: Ptr,
-    /// Each lane's [`index`].
+    /// Each lane's index in a plane.
     pub index: Uint,
     pub samples: u32,
     /// Several quads of the vector may be the same one, with different samples covered.

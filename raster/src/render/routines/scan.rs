@@ -29,7 +29,7 @@ pub struct ScanArgs<'a> {
 #[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
 #[repr(C)]
 pub struct Header {
-    /// The record's index, over the [`pixels::index`] of the block in the low 16 bits.
+    /// The record's index, over the index of the block's first pixel in the low 16 bits.
     pub(super) place: u32,
     large: u32,
 }
