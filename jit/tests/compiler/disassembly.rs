@@ -102,37 +102,21 @@ fn an_affine_load_moves_whole_registers() {
 }
 
 #[test]
-fn a_scattered_load_is_a_gather() {
-    let function = square(16, "offset: i32 = mul lane lane\nx: f32 = load p offset true");
-    let shader = compute("64", "output[id.x] = input[u32(input[id.x])];");
-    for function in [function, shader] {
-        Listing::new(&function, Isa::Sse41).assert_has("pinsrd");
-        Listing::new(&function, Isa::Avx2).assert_has("vpgatherdd ymm");
-        Listing::new(&function, Isa::Avx512).assert_has("vpgatherdd zmm");
-    }
-}
-
-fn compute(size: &str, statements: &str) -> Function {
-    kernel::function(&kernel::parse(&format!(
-        "@group(0) @binding(0) var<storage> input: array<f32>;
-        @group(0) @binding(1) var<storage, read_write> output: array<f32>;
-        @group(0) @binding(2) var<uniform> size: vec3u;
-        var<workgroup> tile: array<array<f32, 16>, 16>;
-        @compute @workgroup_size({size})
-        fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) own: vec3u) {{
-            {statements}
-        }}"
-    )))
-}
-
-/// Whether a loop in the region goes over the lanes of a mask.
-fn loops_over_lanes(function: &Function, region: &Region) -> bool {
-    let node = |node: &Node| match node {
-        Node::Inst(value) => function[*value].op == Op::LowestBit,
-        Node::If(_, body) | Node::Scope(_, body) => loops_over_lanes(function, body),
+fn a_scattered_load_goes_lane_by_lane_unless_it_is_seldom_run() {
+    let scattered = |hint| {
+        square(
+            16,
+            &format!("offset: i32 = load p 0 true stride=4\nx: f32 = load p offset true {hint}"),
+        )
     };
-    region.nodes.iter().any(node)
-        || region.end.body.as_ref().is_some_and(|body| loops_over_lanes(function, body))
+    let shader = compute("64", "output[id.x] = input[u32(input[id.x])];");
+    for function in [scattered(""), shader] {
+        for isa in [Isa::Sse41, Isa::Avx2, Isa::Avx512] {
+            Listing::new(&function, isa).assert_has("pinsrd");
+        }
+    }
+    Listing::new(&scattered("seldom=1"), Isa::Avx2).assert_has("vpgatherdd ymm");
+    Listing::new(&scattered("seldom=1"), Isa::Avx512).assert_has("vpgatherdd zmm");
 }
 
 #[test]
