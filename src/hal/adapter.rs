@@ -86,7 +86,7 @@ pub(super) fn expose(settings: Settings) -> hal::ExposedAdapter<Api> {
         ray_tracing_pipeline_group_data_alignment: 1,
         ray_tracing_pipeline_data_offset_alignment: 1,
     };
-    let flags = DownlevelFlags::all() - DownlevelFlags::MSL2_1;
+    let flags = DownlevelFlags::all();
     let capabilities = hal::Capabilities {
         limits: LIMITS,
         alignments,
