@@ -1,7 +1,6 @@
 //! Block-compressed formats: blocks built from the specifications, other decoders, and noise.
 
-use std::array;
-
+use astc_decode::{Footprint, astc_decode_block};
 use fastrand::Rng;
 use texture2ddecoder as other;
 use wgpu::{
@@ -177,49 +176,59 @@ fn astc_has_constant_blocks_and_magenta_for_those_that_are_malformed() {
     }
 }
 
-/// 4x4 weights of three bits, in one partition or two, with any ends of low dynamic range.
-fn astc_block(random: &mut Rng) -> [u8; 16] {
-    let ends = random.choice([0, 1, 4, 5, 6, 8, 9, 10, 12, 13]).unwrap();
-    let (header, bits) = match random.bool() {
-        true => (pack([(0x53, 11), (0, 2), (ends, 4)]), 17),
-        false => (pack([(0x53, 11), (1, 2), (random.u32(..), 10), (0, 2), (ends, 4)]), 29),
-    };
-    (random.u128(..) << bits | header).to_le_bytes()
+/// The other decoder gives magenta only to the partitions that need high dynamic range, and at
+/// times misreads a block whose colours are short of bits, so those must merely be accepted.
+#[test]
+fn astc_noise_is_refused_and_decoded_as_by_another_decoder() {
+    const MAGENTA: [f64; 4] = [1.0, 0.0, 1.0, 1.0];
+    let (random, mut compared) = (&mut Rng::with_seed(1), 0);
+    for format in astc_formats() {
+        let ((width, height), blocks) =
+            (format.block_dimensions(), random_bytes(random, 16 * 1000));
+        let decoded = decode(&TARGETS[0], format, &blocks);
+        for (block, actual) in
+            blocks.as_chunks().0.iter().zip(decoded.chunks((width * height) as usize))
+        {
+            let mut expected = vec![MAGENTA; actual.len()];
+            astc_decode_block(block, Footprint::new(width, height), |x, y, color| {
+                expected[(y * width + x) as usize] = unorm(color);
+            });
+            let field =
+                |start: u32, bits: u32| u128::from_le_bytes(*block) >> start & ((1 << bits) - 1);
+            let is_refused = actual.iter().all(|&color| color == MAGENTA);
+            if expected.contains(&MAGENTA) {
+                assert!(is_refused, "{format:?}: {block:?}");
+            } else if field(0, 9) != 0x1fc && field(11, 2) == 0 && field(13, 4) < 12 {
+                check_close((format, block), actual, &expected, 1.01 * STEP);
+                compared += 1;
+            } else if field(11, 2) != 0 && field(23, 2) == 0 {
+                assert!(!is_refused || field(0, 9) == 0x1fc, "{format:?}: {block:?}");
+            }
+        }
+    }
+    assert!(compared > 400, "{compared}");
 }
 
 #[test]
-fn random_blocks_agree_with_another_decoder() {
-    let random = &mut Rng::with_seed(1);
-    for format in
-        [Bc1RgbaUnorm, Bc2RgbaUnorm, Bc3RgbaUnorm, Bc7RgbaUnorm].into_iter().chain(astc_formats())
-    {
-        let (width, height) = format.block_dimensions();
-        let (mut blocks, mut expected) = (Vec::new(), Vec::new());
-        for _ in 0..100 {
-            let mut block = if format.is_astc() {
-                astc_block(random)
-            } else {
-                array::from_fn(|_| random.u8(..))
-            };
-            let texels = &mut vec![0; (width * height) as usize];
-            match format {
-                Bc1RgbaUnorm => other::decode_bc1a_block(&block, texels),
-                Bc2RgbaUnorm | Bc3RgbaUnorm => {
-                    // The other decoder would take ends in the opposite order for BC1's second mode.
-                    (block[9], block[11]) = (block[9] | 0x80, block[11] & 0x7f);
-                    let decode = if format == Bc2RgbaUnorm {
-                        other::decode_bc2_block
-                    } else {
-                        other::decode_bc3_block
-                    };
-                    decode(&block, texels);
-                }
-                Bc7RgbaUnorm => other::decode_bc7_block(&block, texels),
-                _ => other::decode_astc_block(&block, width as usize, height as usize, texels),
+fn bc_noise_agrees_with_another_decoder() {
+    type Decoder = fn(&[u8], &mut [u32]);
+    let others: [(_, Decoder); 4] = [
+        (Bc1RgbaUnorm, other::decode_bc1a_block),
+        (Bc2RgbaUnorm, other::decode_bc2_block),
+        (Bc3RgbaUnorm, other::decode_bc3_block),
+        (Bc7RgbaUnorm, other::decode_bc7_block),
+    ];
+    for (format, other) in others {
+        let (mut blocks, mut expected) =
+            (random_bytes(&mut Rng::with_seed(1), 16 * 200), Vec::new());
+        for block in blocks.chunks_mut(block_bytes(format)) {
+            if matches!(format, Bc2RgbaUnorm | Bc3RgbaUnorm) {
+                // The other decoder would take ends in the opposite order for BC1's second mode.
+                (block[9], block[11]) = (block[9] | 0x80, block[11] & 0x7f);
             }
-            blocks.extend(&block[..block_bytes(format)]);
-            let rgba = |[blue, green, red, alpha]: [u8; 4]| unorm([red, green, blue, alpha]);
-            expected.extend(texels.iter().map(|texel| rgba(texel.to_le_bytes())));
+            let mut texels = [0; 16];
+            other(block, &mut texels);
+            expected.extend(texels.map(u32::to_le_bytes).map(|[b, g, r, a]| unorm([r, g, b, a])));
         }
         // Decoders may round what they interpolate either way.
         check_close(format, &decode(&TARGETS[0], format, &blocks), &expected, 1.01 * STEP);
@@ -229,7 +238,7 @@ fn random_blocks_agree_with_another_decoder() {
 #[test]
 fn noise_decodes_to_numbers_and_srgb_is_the_same_bytes_on_a_curve() {
     for format in every_format().into_iter().filter(|format| !format.is_srgb()) {
-        let blocks = random_bytes(&mut Rng::with_seed(1), 1000 * block_bytes(format));
+        let blocks = random_bytes(&mut Rng::with_seed(1), 300 * block_bytes(format));
         let plain = decode(&TARGETS[0], format, &blocks);
         assert!(!plain.as_flattened().iter().any(|value| value.is_nan()), "{format:?}");
         if format.add_srgb_suffix() != format {

@@ -1,9 +1,9 @@
-//! Block-compressed formats, which are decoded when they are written. Any bytes are a valid block:
-//! the specifications give malformed ones a colour.
+//! Block-compressed formats, which are decoded when they are written. Any bytes may be written: the
+//! specifications give malformed blocks a colour.
 
-use astc_decode::{Footprint, astc_decode_block};
 use texture2ddecoder::{
-    decode_etc2_a8_block, decode_etc2_rgb_block, decode_etc2_rgba1_block, decode_etc2_rgba8_block,
+    decode_astc_block, decode_etc2_a8_block, decode_etc2_rgb_block, decode_etc2_rgba1_block,
+    decode_etc2_rgba8_block,
 };
 use wgpu_types::{
     AstcChannel,
@@ -94,15 +94,21 @@ fn bc6h(signed: bool, block: &[u8], texels: &mut [u8]) {
 fn etc2(decode: fn(&[u8], &mut [u32]), block: &[u8], texels: &mut [u8]) {
     let mut words = [0; 16];
     decode(block, &mut words);
+    from_bgra(&words, texels);
+}
+
+fn astc(size @ (width, height): (u32, u32), block: &[u8], texels: &mut [u8]) {
+    const MAGENTA: u32 = 0xffff_00ff;
+    let mut words = [MAGENTA; 12 * 12];
+    if super::astc::is_valid(block.as_chunks().0[0], size) {
+        decode_astc_block(block, width as usize, height as usize, &mut words);
+    }
+    from_bgra(&words, texels);
+}
+
+fn from_bgra(words: &[u32], texels: &mut [u8]) {
     for (texel, word) in texels.as_chunks_mut().0.iter_mut().zip(words) {
         let [blue, green, red, alpha] = word.to_le_bytes();
         *texel = [red, green, blue, alpha];
     }
-}
-
-fn astc((width, height): (u32, u32), block: &[u8], texels: &mut [u8]) {
-    let (block, texels) = (&block.as_chunks().0[0], texels.as_chunks_mut().0);
-    astc_decode_block(block, Footprint::new(width, height), |x, y, color| {
-        texels[(y * width + x) as usize] = color;
-    });
 }

@@ -1,6 +1,7 @@
 //! How texels and vertex attributes lie in memory. One table drives sampling, rendering, blending,
 //! storage, copies and vertex fetch.
 
+mod astc;
 mod codec;
 mod compressed;
 
