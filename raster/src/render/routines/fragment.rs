@@ -7,7 +7,7 @@
 use bytemuck::{Pod, Zeroable};
 use naga::{Binding, BuiltIn, Sampling};
 use softlane_jit::{
-    dsl::{self, Bool, Float, Int, Ptr, Uint, Wide, Word},
+    dsl::{self, Bool, Float, Int, Memory, Ptr, Uint, Wide, Word},
     front::Outputs,
     ir::{Function, Lanes},
 };
@@ -19,6 +19,7 @@ use super::{
     field,
     interpolate::Planes,
     pixels::{self, FIRST_COLOR, Patch},
+    scan,
 };
 use crate::{
     RenderPipeline,
@@ -82,11 +83,13 @@ pub fn fragment(
         let shade = |place: Uint, first: Uint, step: Uint, covered: Vec<Bool>| {
             let [corner, offset] =
                 [first, step].map(|index| pixels::position(index).map(Int::to_float));
+            let record = records.at((place >> 16) * size_of::<Record>() as u32);
             let fragments = Fragments {
                 pipeline,
                 variant,
                 args,
-                planes: Planes::new(records.at((place >> 16) * size_of::<Record>() as u32)),
+                record,
+                planes: Planes::new(record),
                 pixel: [0, 1].map(|axis| corner[axis] + offset[axis]),
                 patch: Patch {
                     tile: field!(args, FragmentArgs, pixels),
@@ -137,6 +140,7 @@ struct Fragments<'a> {
     pipeline: &'a RenderPipeline,
     variant: Option<&'a Variant<FragmentRoutines>>,
     args: Ptr,
+    record: Memory,
     planes: Planes,
     /// Each lane's centre, as a record counts positions.
     pixel: [Float; 2],
@@ -178,7 +182,8 @@ impl Fragments<'_> {
         field!(self.args, FragmentArgs, constants)
     }
 
-    fn shade_samples(&self, samples: &[Sample]) {
+    /// Removes the samples at which a clip distance is negative.
+    fn clip(&self, samples: &[Sample]) -> Vec<Sample> {
         let (pipeline, vertices) = (self.pipeline, field!(self.args, FragmentArgs, vertices));
         let mut samples = samples.to_vec();
         for distances in pipeline.varyings.iter().filter(|varying| varying.location.is_none()) {
@@ -189,6 +194,27 @@ impl Fragments<'_> {
                 });
             }
         }
+        samples
+    }
+
+    /// The coverage that a shader sees. Early tests and later primitives have thinned out
+    /// `samples`, and must not show in its inputs.
+    fn rasterized(&self, samples: &[Sample]) -> Vec<Sample> {
+        if samples.len() == 1 {
+            return samples.to_vec();
+        }
+        let (pixel, state) =
+            (self.pixel.map(Float::trunc_to_int), &self.pipeline.state.multisample);
+        let outlined = scan::outlined(self.record, self.pipeline.drawn, pixel, state.count);
+        let sample = |(index, inside): (u32, Bool)| Sample {
+            index: index.into(),
+            covered: inside & (state.mask >> index & 1 == 1),
+        };
+        self.clip(&(0..).zip(outlined).map(sample).collect::<Vec<_>>())
+    }
+
+    fn shade_samples(&self, samples: &[Sample]) {
+        let (pipeline, samples) = (self.pipeline, self.clip(samples));
         let alive = samples.iter().fold(Bool::from(false), |any, sample| any | sample.covered);
         let outputs = match pipeline.fragment.as_ref().zip(self.variant) {
             Some((stage, variant)) => {
@@ -223,7 +249,7 @@ impl Fragments<'_> {
                 };
                 let position = match varying.sampling {
                     Sampling::Sample => own,
-                    Sampling::Centroid => self.centroid(samples, own),
+                    Sampling::Centroid => self.centroid(&self.rasterized(samples), own),
                     _ => self.pixel,
                 };
                 self.planes.varying(field!(self.args, FragmentArgs, vertices), varying, position)
@@ -243,7 +269,7 @@ impl Fragments<'_> {
             Binding::BuiltIn(BuiltIn::FrontFacing) => vec![self.planes.is_front().to_uint()],
             Binding::BuiltIn(BuiltIn::PrimitiveIndex) => vec![self.planes.primitive_index()],
             Binding::BuiltIn(BuiltIn::SampleIndex) => vec![samples[0].index],
-            Binding::BuiltIn(BuiltIn::SampleMask) => vec![mask_of(samples)],
+            Binding::BuiltIn(BuiltIn::SampleMask) => vec![mask_of(&self.rasterized(samples))],
             // Points are one pixel wide.
             Binding::BuiltIn(BuiltIn::PointCoord) => vec![0.5f32.to_bits().into(); 2],
             _ => subgroup_input(binding),

@@ -57,6 +57,15 @@ struct Edge {
 }
 
 impl Edge {
+    fn all(record: Memory, shape: Shape) -> Vec<Self> {
+        let edge = |index: usize| {
+            let [a, b, value, rest] =
+                record.plus((offset_of!(Record, edges) + 16 * index) as u32).load_array();
+            Self { normal: [a, b], value, rest }
+        };
+        (0..shape.edges()).map(edge).collect()
+    }
+
     fn at(self, [x, y]: [Int; 2]) -> Int {
         self.normal[0] * x + self.normal[1] * y
     }
@@ -79,6 +88,17 @@ impl Edge {
         };
         [ends(Int::min) - 1, ends(Int::max) + 1]
     }
+}
+
+fn is_inside(edges: &[Edge], pixel: [Int; 2], samples: u32, sample: u32) -> Bool {
+    let values = edges.iter().map(|edge| edge.at(pixel) + edge.for_sample(samples, sample));
+    values.fold(Int::from(0), |signs, value| signs | value).ge(0)
+}
+
+/// Which of a pixel's samples lie within a primitive's outline.
+pub(super) fn outlined(record: Memory, shape: Shape, pixel: [Int; 2], samples: u32) -> Vec<Bool> {
+    let edges = Edge::all(record.constant(), shape);
+    (0..samples).map(|sample| is_inside(&edges, pixel, samples, sample)).collect()
 }
 
 struct Scan<'a> {
@@ -108,11 +128,6 @@ pub(super) fn scan(
         let written = Var::new(Uint::from(0));
         dsl::for_range(first, end, 1, |index| {
             let record = records.at(index * size_of::<Record>() as u32).constant();
-            let edge = |index: usize| {
-                let [a, b, value, rest] =
-                    record.plus((offset_of!(Record, edges) + 16 * index) as u32).load_array();
-                Edge { normal: [a, b], value, rest }
-            };
             let [left, top, width, height]: [Int; 4] =
                 record.plus(offset_of!(Record, first) as u32).load_array();
             let scan = Scan {
@@ -122,7 +137,7 @@ pub(super) fn scan(
                 constants: field!(args, ScanArgs, constants),
                 tile: field!(args, ScanArgs, pixels),
                 record,
-                edges: (0..shape.edges()).map(edge).collect(),
+                edges: Edge::all(record, shape),
                 first: [left, top],
                 size: [width, height],
             };
@@ -155,13 +170,8 @@ impl Scan<'_> {
         let within = [0, 1].map(|axis| {
             (pixel[axis] - self.first[axis]).cast::<Uint>().lt(self.size[axis].cast::<Uint>())
         });
-        let covered = |sample: u32| {
-            let values = self
-                .edges
-                .iter()
-                .map(|edge| edge.at(pixel) + edge.for_sample(self.samples, sample));
-            values.fold(Int::from(0), |signs, value| signs | value).ge(0) & within[0] & within[1]
-        };
+        let covered =
+            |sample| is_inside(&self.edges, pixel, self.samples, sample) & within[0] & within[1];
         (0..self.samples).map(covered).map(Bool::ballot).collect()
     }
 
