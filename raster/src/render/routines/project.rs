@@ -23,7 +23,7 @@ impl Shape {
         self as usize + 1
     }
 
-    /// A point is drawn as a square, and a line as a parallelogram.
+    /// A point is drawn as a square, and a line as a rectangle.
     pub(super) fn edges(self) -> usize {
         if self == Self::Triangle { 3 } else { 4 }
     }
@@ -145,10 +145,11 @@ fn corners(vertices: &[Vertex]) -> Vec<[Int; 2]> {
                 .map(|(dx, dy)| [x + dx, y + dy])
                 .into()
         }
-        // A pixel wide along whichever axis the line moves less in.
+        // A pixel wide, as Vulkan's strict lines are.
         [Vertex { snapped: from, .. }, Vertex { snapped: to, .. }] => {
-            let is_flat = (to[0] - from[0]).abs().ge((to[1] - from[1]).abs());
-            let across = [is_flat.select(Int::from(0), HALF), is_flat.select(Int::from(HALF), 0)];
+            let along = [0, 1].map(|axis| (to[axis] - from[axis]).to_float());
+            let scale = HALF as f32 / dsl::dot(&along, &along).sqrt().max(1.0);
+            let across = [-along[1], along[0]].map(|part| (part * scale).round_to_int());
             let moved =
                 |(end, sign): ([Int; 2], i32)| [0, 1].map(|axis| end[axis] + across[axis] * sign);
             [(from, -1), (to, -1), (to, 1), (from, 1)].map(moved).into()
