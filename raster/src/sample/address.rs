@@ -43,7 +43,8 @@ impl Taps {
         let position = match filtering {
             Filtering::Nearest => nearest(),
             Filtering::Linear => linear(),
-            Filtering::Either(is_linear) => is_linear.select(linear(), nearest()),
+            // The clamp below would give the next texel a share of a coordinate at the very end.
+            Filtering::Either(is_linear) => is_linear.select(linear(), nearest().min(most * STEPS)),
         };
         let fixed = position.clamp(least * STEPS, most * STEPS + (STEPS - 1.0)).round_to_int();
         let unwrapped @ [first, second] = [fixed >> 8, (fixed >> 8) + 1];
