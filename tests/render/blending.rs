@@ -12,7 +12,7 @@ use wgpu::{
 };
 
 use crate::{
-    canvas::{Canvas, Size, State, Vertex},
+    canvas::{Canvas, SUBTRACT, Size, State, Vertex},
     checks::everywhere,
     exact,
     formats::{self, FORMATS, Model},
@@ -204,14 +204,9 @@ fn a_write_mask_keeps_the_other_channels() {
     }
 }
 
-/// Source minus destination is exact in bytes, and any other order gives another result.
 #[test]
 fn overlapping_triangles_blend_in_the_order_drawn() {
-    let subtract = component(One, One, Subtract);
-    let state = State {
-        blend: Some(BlendState { color: subtract, alpha: subtract }),
-        ..Default::default()
-    };
+    let state = State { blend: Some(SUBTRACT), ..Default::default() };
     for (size, count, per_draw) in
         [([6, 5], 100, 100), ([131, 67], 20_000, 20_000), ([70, 20], 3000, 7)]
     {

@@ -27,6 +27,13 @@ pub const WHOLE_TARGET: [Vertex; 3] = [
     [[-1.0, 3.0, 0.5, 1.0], [1.0; 4]],
 ];
 
+/// Source minus destination is exact in bytes, and any other order of drawing gives another result.
+pub const SUBTRACT: wgpu::BlendState = {
+    let (one, operation) = (wgpu::BlendFactor::One, wgpu::BlendOperation::Subtract);
+    let both = wgpu::BlendComponent { src_factor: one, dst_factor: one, operation };
+    wgpu::BlendState { color: both, alpha: both }
+};
+
 /// The parts of a pipeline that tests vary. Shaders follow prelude.wgsl.
 #[derive(Clone, Copy)]
 pub struct State<'a> {
@@ -186,8 +193,8 @@ impl<'a> Canvas<'a> {
         };
         let load = if depth_ops.load == LoadOp::Load { LoadOp::Load } else { LoadOp::Clear(0) };
         let stencil_ops = Operations { load, store: depth_ops.store };
-        let (depth, mut encoder) = (self.depth.as_ref().map(whole), self.gpu.encoder());
-        let pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
+        let depth = self.depth.as_ref().map(whole);
+        let descriptor = wgpu::RenderPassDescriptor {
             color_attachments: &colors.iter().enumerate().map(color).collect::<Vec<_>>(),
             depth_stencil_attachment: depth.as_ref().map(|view| {
                 let format = view.texture().format();
@@ -199,9 +206,8 @@ impl<'a> Canvas<'a> {
             }),
             occlusion_query_set: self.occlusion.as_ref(),
             ..Default::default()
-        });
-        record(&mut pass.forget_lifetime());
-        self.gpu.queue.submit([encoder.finish()]);
+        };
+        self.gpu.pass(&descriptor, record);
     }
 
     /// Sets the pipeline and vertex buffer 0, and returns the range of all its vertices.

@@ -176,33 +176,41 @@ fn astc_has_constant_blocks_and_magenta_for_those_that_are_malformed() {
     }
 }
 
-/// The other decoder gives magenta only to the partitions that need high dynamic range, and at
-/// times misreads a block whose colours are short of bits, so those must merely be accepted.
+/// The other decoder accepts blocks of high dynamic range. It also misreads a few of those whose
+/// colours are short of bits, so colours are compared only where there is room for them.
 #[test]
 fn astc_noise_is_refused_and_decoded_as_by_another_decoder() {
     const MAGENTA: [f64; 4] = [1.0, 0.0, 1.0, 1.0];
     let (random, mut compared) = (&mut Rng::with_seed(1), 0);
     for format in astc_formats() {
         let ((width, height), blocks) =
-            (format.block_dimensions(), random_bytes(random, 16 * 1000));
+            (format.block_dimensions(), random_bytes(random, 16 * 1200));
         let decoded = decode(&TARGETS[0], format, &blocks);
         for (block, actual) in
             blocks.as_chunks().0.iter().zip(decoded.chunks((width * height) as usize))
         {
             let mut expected = vec![MAGENTA; actual.len()];
-            astc_decode_block(block, Footprint::new(width, height), |x, y, color| {
-                expected[(y * width + x) as usize] = unorm(color);
-            });
+            let is_well_formed =
+                astc_decode_block(block, Footprint::new(width, height), |x, y, color| {
+                    expected[(y * width + x) as usize] = unorm(color);
+                });
             let field =
                 |start: u32, bits: u32| u128::from_le_bytes(*block) >> start & ((1 << bits) - 1);
             let is_refused = actual.iter().all(|&color| color == MAGENTA);
-            if expected.contains(&MAGENTA) {
+            let shared_mode = match (field(11, 2), field(23, 2)) {
+                _ if field(0, 9) == 0x1fc => None,
+                (0, _) => Some(field(13, 4)),
+                (_, 0) => Some(field(25, 4)),
+                _ => None,
+            };
+            let is_high_range = matches!(shared_mode, Some(2 | 3 | 7 | 11 | 14 | 15));
+            if !is_well_formed || is_high_range {
                 assert!(is_refused, "{format:?}: {block:?}");
-            } else if field(0, 9) != 0x1fc && field(11, 2) == 0 && field(13, 4) < 12 {
+            } else if field(11, 2) == 0 && shared_mode.is_some_and(|mode| mode < 12) {
                 check_close((format, block), actual, &expected, 1.01 * STEP);
                 compared += 1;
-            } else if field(11, 2) != 0 && field(23, 2) == 0 {
-                assert!(!is_refused || field(0, 9) == 0x1fc, "{format:?}: {block:?}");
+            } else if shared_mode.is_some() {
+                assert!(!is_refused || expected.contains(&MAGENTA), "{format:?}: {block:?}");
             }
         }
     }

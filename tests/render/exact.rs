@@ -69,7 +69,7 @@ pub fn one_per_pixel(seed: u64, [width, height]: Size) -> Vec<Triangle> {
 }
 
 /// Positive where `a`, `b`, `c` run clockwise on the screen.
-fn turn(a: [i64; 2], b: [i64; 2], c: [i64; 2]) -> i64 {
+pub fn turn(a: [i64; 2], b: [i64; 2], c: [i64; 2]) -> i64 {
     (b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0])
 }
 

@@ -73,6 +73,28 @@ impl Gpu {
         self.buffer(data, BufferUsages::STORAGE | BufferUsages::COPY_SRC)
     }
 
+    pub fn queries(&self, ty: wgpu::QueryType, count: u32) -> wgpu::QuerySet {
+        self.device.create_query_set(&wgpu::QuerySetDescriptor { label: None, ty, count })
+    }
+
+    pub fn results(&self, queries: &wgpu::QuerySet, count: u32) -> Vec<u64> {
+        let usage = BufferUsages::QUERY_RESOLVE | BufferUsages::COPY_SRC;
+        let (buffer, mut encoder) =
+            (self.buffer(&vec![7u64; count as usize], usage), self.encoder());
+        encoder.resolve_query_set(queries, 0..count, &buffer, 0);
+        values(&self.finish(encoder, &buffer))
+    }
+
+    pub fn pass<'p>(
+        &self,
+        descriptor: &wgpu::RenderPassDescriptor,
+        record: impl FnOnce(&mut wgpu::RenderPass<'p>),
+    ) {
+        let mut encoder = self.encoder();
+        record(&mut encoder.begin_render_pass(descriptor).forget_lifetime());
+        self.queue.submit([encoder.finish()]);
+    }
+
     pub fn shader(&self, source: &str) -> wgpu::ShaderModule {
         let source = wgpu::ShaderSource::Wgsl(source.into());
         self.device.create_shader_module(wgpu::ShaderModuleDescriptor { label: None, source })
@@ -168,6 +190,17 @@ pub fn describe(format: TextureFormat, size: [u32; 3]) -> TextureDescriptor<'sta
 
 pub fn whole(texture: &Texture) -> wgpu::TextureView {
     texture.create_view(&Default::default())
+}
+
+/// One level of one layer.
+pub fn part(texture: &Texture, base_mip_level: u32, base_array_layer: u32) -> wgpu::TextureView {
+    texture.create_view(&wgpu::TextureViewDescriptor {
+        dimension: Some(wgpu::TextureViewDimension::D2),
+        base_mip_level,
+        mip_level_count: Some(1),
+        base_array_layer,
+        ..Default::default()
+    })
 }
 
 pub fn texel_bytes(texture: &Texture) -> u32 {

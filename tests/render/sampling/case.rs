@@ -16,7 +16,7 @@ use crate::{
     canvas::{Canvas, Size, State, WHOLE_TARGET},
     checks::{COMPARISONS, check_each, everywhere},
     formats::{Model, Scalar},
-    resources::describe,
+    resources::{describe, part},
     support::Gpu,
 };
 
@@ -441,13 +441,7 @@ fn draw_depths(gpu: &Gpu, texture: &wgpu::Texture, levels: &[Vec<u8>]) {
         let buffer = gpu.storage(&bytes.iter().map(|&byte| u32::from(byte)).collect::<Vec<_>>());
         let group = gpu.group(&pipeline.get_bind_group_layout(0), &[buffer.as_entire_binding()]);
         for layer in 0..size.depth_or_array_layers {
-            let view = &texture.create_view(&wgpu::TextureViewDescriptor {
-                dimension: Some(D2),
-                base_mip_level: level,
-                mip_level_count: Some(1),
-                base_array_layer: layer,
-                ..Default::default()
-            });
+            let view = &part(texture, level, layer);
             let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
                 depth_stencil_attachment: Some(wgpu::RenderPassDepthStencilAttachment {
                     view,
