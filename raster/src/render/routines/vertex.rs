@@ -28,8 +28,7 @@ pub fn vertex(pipeline: &RenderPipeline, variant: &Variant<Lazy>) -> Function {
     dsl::function(&pipeline.vertex.shader.entry_point().name, Lanes::Free, |args| {
         let (count, output): (Uint, Ptr) =
             (field!(args, VertexArgs, count), field!(args, VertexArgs, output));
-        dsl::for_range(0, count, dsl::lane_count(), |first| {
-            let index = first + dsl::lane();
+        let shade = |index: Uint| {
             let lists: [Ptr; 2] =
                 [field!(args, VertexArgs, vertex_ids), field!(args, VertexArgs, instance_ids)];
             let [vertex, instance] = lists.map(|list| list.at(index * 4).constant().load::<Uint>());
@@ -73,6 +72,15 @@ pub fn vertex(pipeline: &RenderPipeline, variant: &Variant<Lazy>) -> Function {
                     .for_each(|(place, value)| words[place] = value);
             }
             output.at(index * (4 * pipeline.vertex_words as u32)).store_words(&words);
+        };
+        dsl::for_range(0, count, dsl::lane_count(), |first| {
+            let index = first + dsl::lane();
+            if pipeline.vertex.shader.traits.uses_quads {
+                // Lanes that only pad the vector must not join a subgroup.
+                dsl::when(index.lt(count), || shade(index));
+            } else {
+                shade(index);
+            }
         });
     })
 }
