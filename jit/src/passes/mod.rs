@@ -4,6 +4,7 @@
 
 mod arrays;
 mod dead_code;
+mod reach;
 mod simplify;
 mod ssa;
 pub(crate) mod structure;

@@ -1,9 +1,10 @@
 //! Turns variables into values. A label gains a parameter for each variable that its construct
-//! sets and doesn't declare.
+//! sets and doesn't keep to itself.
 
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashSet;
 
+use super::reach::{Reach, reaches};
 use crate::{
     build::{
         self,
@@ -16,7 +17,7 @@ pub(super) fn run(function: Function) -> Function {
     let mut sets = Sets {
         function: &function,
         open: Vec::new(),
-        declared_at: SecondaryMap::new(),
+        reaches: reaches(&function),
         seen: FxHashSet::default(),
         by_label: SecondaryMap::new(),
     };
@@ -27,14 +28,15 @@ pub(super) fn run(function: Function) -> Function {
 /// Finds the variables that each construct sets.
 struct Sets<'f> {
     function: &'f Function,
-    open: Vec<Label>,
-    declared_at: SecondaryMap<Value, usize>,
+    /// The label of each open region. An `if` has none.
+    open: Vec<Option<Label>>,
+    reaches: SecondaryMap<Value, Reach>,
     seen: FxHashSet<(Label, Value)>,
     by_label: SecondaryMap<Label, Vec<Value>>,
 }
 
 impl Sets<'_> {
-    fn construct(&mut self, label: Label, body: &Region) {
+    fn nested(&mut self, label: Option<Label>, body: &Region) {
         self.open.push(label);
         self.region(body);
         self.open.pop();
@@ -44,22 +46,20 @@ impl Sets<'_> {
         for node in &region.nodes {
             match node {
                 Node::Inst(value) => self.inst(*value),
-                Node::If(_, body) => self.region(body),
-                Node::Scope(label, body) => self.construct(*label, body),
+                Node::If(_, body) => self.nested(None, body),
+                Node::Scope(label, body) => self.nested(Some(*label), body),
             }
         }
         if let Some(body) = &region.end.body {
-            self.construct(region.end.label, body);
+            self.nested(Some(region.end.label), body);
         }
     }
 
     fn inst(&mut self, value: Value) {
         let inst = &self.function[value];
-        if inst.op == Op::Declare {
-            self.declared_at[value] = self.open.len();
-        } else if inst.op == Op::Set {
+        if inst.op == Op::Set {
             let variable = inst.args[0];
-            let around = self.open[self.declared_at[variable]..].iter().rev();
+            let around = self.open[self.reaches[variable].depth()..].iter().rev().flatten();
             for &label in around.take_while(|&&label| self.seen.insert((label, variable))) {
                 self.by_label[label].push(variable);
             }

@@ -1,5 +1,6 @@
 //! Tests of the compiler alone, on IR that is written as text.
 
+mod control_flow;
 mod disassembly;
 mod files;
 mod kernel;
