@@ -1,8 +1,12 @@
 //! How each value varies across lanes, and which labels lanes reach at different times.
+//!
+//! One walk assumes the best of what a loop hands back. When that turns out wrong, only what
+//! depends on it is looked at again, and a class can only get worse a few times.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
+use smallvec::SmallVec;
 
-use crate::ir::{Function, Label, Node, Op, Region, Type, Value};
+use crate::ir::{End, Function, Label, Node, Op, Region, Type, Value};
 
 /// Within each aligned run of `2^run` lanes, the value is its first lane's plus `stride` a lane.
 /// So it is uniform or affine if the run is the whole function, and varying if it is one lane.
@@ -73,8 +77,15 @@ impl Classes {
             values: SecondaryMap::with_capacity(function.insts.len()),
             divergent: EntitySet::new(),
         };
-        let open = vec![Some(Label::RETURN)];
-        let mut analysis = Analysis { function, classes, open, divergences: 0 };
+        let mut analysis = Analysis {
+            function,
+            classes,
+            open: Vec::new(),
+            last_use: SecondaryMap::with_capacity(function.insts.len()),
+            uses: Vec::with_capacity(2 * function.insts.len()),
+            exits: SecondaryMap::new(),
+            worsened: Vec::new(),
+        };
         analysis.region(&function.body);
         analysis.classes
     }
@@ -98,64 +109,129 @@ impl Classes {
     }
 }
 
+/// What depends on a value's class.
+#[derive(Clone, Copy)]
+enum User {
+    Inst(Value),
+    /// A jump passes the value to this parameter.
+    Param(Value),
+    /// The value is the condition of an `if` that jumps to this label.
+    Exit(Label),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Construct {
+    If(Value),
+    Labelled(Label),
+}
+
+type Labels = SmallVec<[Label; 4]>;
+
 struct Analysis<'f> {
     function: &'f Function,
     classes: Classes,
-    /// The open scopes, and `None` for each open `if` that lanes may disagree on.
-    open: Vec<Option<Label>>,
-    divergences: u32,
+    /// Each open construct, and the labels outside it that it has jumped to.
+    open: Vec<(Construct, Labels)>,
+    last_use: SecondaryMap<Value, Option<u32>>,
+    /// Each with the entry of the same value's use before it.
+    uses: Vec<(User, Option<u32>)>,
+    /// The labels that lanes reach at different times if they reach this one so.
+    exits: SecondaryMap<Label, Labels>,
+    /// Values whose users don't know of their class yet.
+    worsened: Vec<Value>,
 }
 
 impl Analysis<'_> {
     fn region(&mut self, region: &Region) {
         for node in &region.nodes {
             match node {
-                Node::Inst(value) => self.classes.values[*value] = Some(self.inst(*value)),
-                Node::If(condition, body) if self.classes.is_uniform(*condition) => {
-                    self.region(body)
+                Node::Inst(value) => {
+                    let args = self.function[*value].args.iter();
+                    args.for_each(|&arg| self.note(arg, User::Inst(*value)));
+                    self.classes.values[*value] = Some(self.inst(*value));
                 }
-                Node::If(_, body) => self.nested(None, body),
-                Node::Scope(label, body) => self.nested(Some(*label), body),
+                Node::If(condition, body) => self.nested(Construct::If(*condition), body),
+                Node::Scope(label, body) => self.nested(Construct::Labelled(*label), body),
             }
         }
-        let label = region.end.label;
-        self.arrive(label, &region.end.args);
-        let Some(body) = &region.end.body else { return };
-        let state = |analysis: &Self| {
-            let params =
-                analysis.function.params[label].iter().map(|&param| analysis.classes.of(param));
-            (analysis.divergences, params.collect::<Vec<_>>())
-        };
-        loop {
-            let before = state(self);
-            self.nested(Some(label), body);
-            if state(self) == before {
-                break;
-            }
+        let End { label, args, body } = &region.end;
+        for (&param, &arg) in self.function.params[*label].iter().zip(args) {
+            self.note(arg, User::Param(param));
+            self.update(arg, User::Param(param));
+        }
+        if body.is_none() {
+            self.leave_for(*label);
+        }
+        self.settle();
+        if let Some(body) = body {
+            self.nested(Construct::Labelled(*label), body);
         }
     }
 
-    fn nested(&mut self, construct: Option<Label>, body: &Region) {
-        self.open.push(construct);
+    fn nested(&mut self, construct: Construct, body: &Region) {
+        self.open.push((construct, Labels::new()));
         self.region(body);
         self.open.pop();
     }
 
-    fn arrive(&mut self, label: Label, args: &[Value]) {
-        // A loop that is being entered isn't open yet.
-        let position = self.open.iter().rposition(|&open| open == Some(label));
-        let inside = position.map_or(&[][..], |position| &self.open[position + 1..]);
-        if inside.iter().any(|open| open.is_none_or(|inner| self.classes.is_divergent(inner))) {
-            self.divergences += u32::from(self.classes.divergent.insert(label));
+    /// Makes a label depend on each construct that a jump to it leaves.
+    fn leave_for(&mut self, label: Label) {
+        for depth in (0..self.open.len()).rev() {
+            let (construct, known) = &mut self.open[depth];
+            if *construct == Construct::Labelled(label) || known.contains(&label) {
+                break;
+            }
+            known.push(label);
+            match *construct {
+                Construct::If(condition) => {
+                    self.note(condition, User::Exit(label));
+                    self.update(condition, User::Exit(label));
+                }
+                Construct::Labelled(inner) if self.classes.is_divergent(inner) => {
+                    self.diverge(label)
+                }
+                Construct::Labelled(inner) => self.exits[inner].push(label),
+            }
         }
-        for (&param, &arg) in self.function.params[label].iter().zip(args) {
-            let class = if self.classes.is_divergent(label) {
-                Class::VARYING
-            } else {
-                self.classes.of(arg)
-            };
-            let known = &mut self.classes.values[param];
-            *known = Some(known.map_or(class, |known| known.meet(class)));
+    }
+
+    fn note(&mut self, value: Value, user: User) {
+        let before = self.last_use[value].replace(self.uses.len() as u32);
+        self.uses.push((user, before));
+    }
+
+    fn settle(&mut self) {
+        while let Some(value) = self.worsened.pop() {
+            let mut next = self.last_use[value];
+            while let Some((user, before)) = next.map(|entry| self.uses[entry as usize]) {
+                self.update(value, user);
+                next = before;
+            }
+        }
+    }
+
+    fn update(&mut self, value: Value, user: User) {
+        match user {
+            User::Inst(result) => self.set(result, self.inst(result)),
+            User::Param(param) => {
+                let class = self.classes.of(value);
+                self.set(param, self.classes.values[param].map_or(class, |known| known.meet(class)))
+            }
+            User::Exit(_) if self.classes.is_uniform(value) => {}
+            User::Exit(label) => self.diverge(label),
+        }
+    }
+
+    fn set(&mut self, value: Value, class: Class) {
+        if self.classes.values[value].replace(class) != Some(class) {
+            self.worsened.push(value);
+        }
+    }
+
+    fn diverge(&mut self, label: Label) {
+        if self.classes.divergent.insert(label) {
+            self.function.params[label].iter().for_each(|&param| self.set(param, Class::VARYING));
+            std::mem::take(&mut self.exits[label]).into_iter().for_each(|exit| self.diverge(exit));
         }
     }
 
