@@ -1,5 +1,7 @@
 //! Orders moves that must seem to happen at once.
 
+use rustc_hash::FxHashMap;
+
 use crate::x86::mir::Location::{self, Register, Spill};
 
 /// Where a move can park a value.
@@ -31,23 +33,25 @@ pub(super) fn sequence(
     pending.retain(|(to, from)| to != from);
     let in_registers = pending.iter().all(|&(to, _)| matches!(to, Register(_)));
     let parking = spare.free.filter(|_| in_registers).map_or(Spill(spare.slots[1]), Register);
-    let mut readers = rustc_hash::FxHashMap::<Location, u32>::default();
+    let mut sources: FxHashMap<Location, Location> = pending.iter().copied().collect();
+    let mut readers = FxHashMap::<Location, u32>::default();
     pending.iter().for_each(|&(_, from)| *readers.entry(from).or_default() += 1);
-    while !pending.is_empty() {
-        let before = pending.len();
-        pending.retain(|&(to, from)| {
-            let is_needed = readers.get(&to).is_some_and(|&count| count > 0);
-            if !is_needed {
+    for only_cycles_left in [false, true] {
+        for &(mut to, from) in &pending {
+            // Parking one value opens a cycle.
+            if only_cycles_left && let Some(source) = sources.get_mut(&to) {
+                copy(parking, from);
+                (*source, to) = (parking, from);
+                readers.remove(&from);
+            }
+            // Each move may be the last to read the place that another is waiting to write.
+            while readers.get(&to).is_none_or(|&count| count == 0)
+                && let Some(from) = sources.remove(&to)
+            {
                 copy(to, from);
                 readers.entry(from).and_modify(|count| *count -= 1);
+                to = from;
             }
-            is_needed
-        });
-        if pending.len() == before {
-            // Only cycles are left. Parking one value opens one.
-            let from = std::mem::replace(&mut pending[0].1, parking);
-            copy(parking, from);
-            readers.remove(&from);
         }
     }
 }
