@@ -119,6 +119,29 @@ fn a_scattered_load_goes_lane_by_lane_unless_it_is_seldom_run() {
     Listing::new(&scattered("seldom=1"), Isa::Avx512).assert_has("vpgatherdd zmm");
 }
 
+fn compute(size: &str, statements: &str) -> Function {
+    kernel::function(&kernel::parse(&format!(
+        "@group(0) @binding(0) var<storage> input: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> output: array<f32>;
+        @group(0) @binding(2) var<uniform> size: vec3u;
+        var<workgroup> tile: array<array<f32, 16>, 16>;
+        @compute @workgroup_size({size})
+        fn main(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) own: vec3u) {{
+            {statements}
+        }}"
+    )))
+}
+
+/// Whether a loop in the region goes over the lanes of a mask.
+fn loops_over_lanes(function: &Function, region: &Region) -> bool {
+    let node = |node: &Node| match node {
+        Node::Inst(value) => function[*value].op == Op::LowestBit,
+        Node::If(_, body) | Node::Scope(_, body) => loops_over_lanes(function, body),
+    };
+    region.nodes.iter().any(node)
+        || region.end.body.as_ref().is_some_and(|body| loops_over_lanes(function, body))
+}
+
 #[test]
 fn a_grid_with_bounds_checks_needs_no_gather() {
     let statements = "
