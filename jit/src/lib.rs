@@ -11,6 +11,7 @@ pub mod front;
 mod interpreter;
 pub mod ir;
 pub mod passes;
+mod perf_map;
 mod routine;
 pub mod vectorize;
 pub mod x86;

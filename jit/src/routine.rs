@@ -6,6 +6,7 @@ use crate::{
     Context, Stopped, interpreter,
     ir::{Function, Op, Span},
     passes::{self, Manager, Observer},
+    perf_map,
     vectorize::vectorize,
     x86::{self, MachineCode, Target},
 };
@@ -54,6 +55,14 @@ impl Compiler {
         }
     }
 
+    /// Runs the back end on a function that [`Self::lower`] gave, and counts the bytes.
+    pub fn code_size(&self, lowered: &Function) -> usize {
+        match self.backend {
+            Backend::Interpreter => 0,
+            Backend::X86(target) => x86::compile(lowered, target).bytes.len(),
+        }
+    }
+
     /// Makes a function that [`Self::lower`] gave callable.
     /// Fails if the system refuses executable memory.
     pub fn finish(&self, lowered: Function) -> std::io::Result<Routine> {
@@ -74,6 +83,7 @@ impl Compiler {
         let MachineCode { bytes, entry, frame_bytes, .. } = x86::compile(&lowered, target);
         let pages = executable(&bytes)?;
         let lanes = lowered.lanes.padded();
+        perf_map::announce(&name, &pages[entry..]);
         let body = Body::Native { pages, entry, _data: lowered.data };
         Ok(Routine { has_loops, name, lanes, frame_bytes, body })
     }
