@@ -10,11 +10,14 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(()) }).unwrap();
 //! ```
 
+pub mod compare;
 mod hal;
 pub mod inspect;
 mod options;
+mod readback;
 
 pub use options::{Options, OptionsError, Width};
+pub use readback::{ReadError, Texels, read_buffer, read_texture};
 pub use softlane_jit::x86::cpu_features;
 pub use wgpu;
 
@@ -22,5 +25,5 @@ pub use wgpu;
 ///
 /// If the environment is at fault, the error is logged and the instance offers no adapter.
 pub fn instance() -> wgpu::Instance {
-    hal::instance(Options::from_env())
+    hal::instance(Options::from_env().and_then(Options::check))
 }

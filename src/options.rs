@@ -6,6 +6,7 @@ use softlane_jit::{
     Backend, Compiler,
     x86::{Isa, Target},
 };
+use softlane_raster::Journal;
 
 const WIDTH: &str = "SOFTLANE_WIDTH";
 const THREADS: &str = "SOFTLANE_THREADS";
@@ -39,6 +40,12 @@ impl Width {
             .into_iter()
             .map(|(width, _)| width)
             .filter(|width| width.backend(true).is_some())
+    }
+
+    /// The width that `SOFTLANE_WIDTH` calls so.
+    pub fn named(text: &str) -> Option<Self> {
+        let found = Self::NAMES.iter().find(|(_, name)| text.eq_ignore_ascii_case(name));
+        found.map(|&(width, _)| width)
     }
 
     pub(crate) fn isa(self) -> Option<Isa> {
@@ -113,14 +120,8 @@ impl Options {
     /// `SOFTLANE_THREADS` and `SOFTLANE_TIMEOUT` (seconds). A variable that is empty counts as unset.
     pub fn from_env() -> Result<Self, OptionsError> {
         let mut options = Self::default();
-        let named = |text: &str| {
-            Width::NAMES
-                .iter()
-                .find(|(_, name)| text.eq_ignore_ascii_case(name))
-                .map(|&(width, _)| width)
-        };
         options.width =
-            read(WIDTH, "128, 256, 512 or interpreter", named)?.unwrap_or(options.width);
+            read(WIDTH, "128, 256, 512 or interpreter", Width::named)?.unwrap_or(options.width);
         options.threads = read(THREADS, "a number of threads", |text| text.parse().ok())?
             .unwrap_or(options.threads);
         let seconds = |text: &str| Duration::try_from_secs_f64(text.parse().ok()?).ok();
@@ -153,6 +154,10 @@ impl Options {
         Self { optimize, ..self }
     }
 
+    pub fn chosen_width(&self) -> Width {
+        self.width
+    }
+
     pub fn thread_count(&self) -> usize {
         self.threads
     }
@@ -160,7 +165,7 @@ impl Options {
     /// A wgpu instance whose one adapter is Softlane. If these options can't be met, the error is
     /// logged and the instance offers no adapter.
     pub fn instance(self) -> wgpu::Instance {
-        crate::hal::instance(Ok(self))
+        crate::hal::instance(self.check())
     }
 
     pub(crate) fn check(self) -> Result<Settings, OptionsError> {
@@ -177,6 +182,7 @@ impl Options {
             timeout: self.timeout,
             compiler: Compiler { backend, optimize: self.optimize },
             threads: threads.ok_or(OptionsError::ThreadCount(self.threads))?,
+            journal: None,
         })
     }
 }
@@ -188,6 +194,7 @@ pub(crate) struct Settings {
     pub compiler: Compiler,
     pub threads: NonZeroUsize,
     pub timeout: Duration,
+    pub journal: Option<Journal>,
 }
 
 fn read<T>(

@@ -4,13 +4,9 @@
 
 mod support;
 
-use std::{
-    io::{BufRead, BufReader},
-    process::{Child, Command, Stdio},
-    time::{Duration, Instant},
-};
+use std::time::{Duration, Instant};
 
-use support::Gpu;
+use support::{Gpu, Xvfb};
 use wgpu::{PresentMode, TextureFormat::*, TextureUsages};
 use winit::{
     application::ApplicationHandler,
@@ -24,7 +20,9 @@ use winit::{
 #[test]
 #[ignore = "needs Xvfb"]
 fn a_window_shows_what_is_presented() {
-    let _server = Xvfb::start();
+    let server = Xvfb::start();
+    // SAFETY: this is the program's only test, and it has started no thread.
+    unsafe { std::env::set_var("DISPLAY", &server.display) };
     let events = EventLoop::builder().with_x11().with_any_thread(true).build().unwrap();
     events.run_app(&mut Checks).unwrap();
 }
@@ -177,29 +175,5 @@ impl<'a> Screen<'a> {
         let [width, height] = [self.config.width, self.config.height].map(|side| side.try_into());
         reader.resize(width.unwrap(), height.unwrap()).unwrap();
         reader.fetch().unwrap().into_iter().map(|pixel| rgb(Bgra8Unorm, pixel)).collect()
-    }
-}
-
-struct Xvfb(Child);
-
-impl Xvfb {
-    /// Starts a server on a free display, and makes it this process's.
-    fn start() -> Self {
-        let server = Command::new("Xvfb")
-            .args(["-displayfd", "1", "-nolisten", "tcp", "-screen", "0", "1024x768x24"])
-            .stdout(Stdio::piped())
-            .spawn();
-        let mut server = Self(server.expect("Xvfb is installed"));
-        let number = BufReader::new(server.0.stdout.take().unwrap()).lines().next();
-        let display = format!(":{}", number.expect("Xvfb starts").unwrap());
-        // SAFETY: this is the program's only test, and it has started no thread.
-        unsafe { std::env::set_var("DISPLAY", display) };
-        server
-    }
-}
-
-impl Drop for Xvfb {
-    fn drop(&mut self) {
-        let _ = self.0.kill().and_then(|()| self.0.wait());
     }
 }

@@ -28,7 +28,7 @@ pub use commands::Commands;
 pub use compute::{ComputePipeline, MAX_INVOCATIONS, MAX_WORKGROUP_BYTES, Workgroups};
 pub use copy::{Copy, Footprint, Region};
 pub use engine::{Engine, Fault};
-pub use library::Library;
+pub use library::{Journal, Library};
 pub use memory::{BufferSlice, MAX_ALLOCATION, Memory, OutOfMemory};
 pub use query::{Query, QuerySet};
 pub use recorder::{MAX_BIND_GROUPS, MAX_IMMEDIATE_BYTES, MAX_VERTEX_BUFFERS, Recorder};

@@ -2,7 +2,7 @@
 
 use std::{
     hash::Hash,
-    sync::{Arc, Mutex, OnceLock, PoisonError},
+    sync::{Arc, Mutex, OnceLock, PoisonError, mpsc::Sender},
 };
 
 use rustc_hash::FxHashMap;
@@ -14,20 +14,28 @@ use crate::render::Shared;
 const SHALLOW: u32 = 32;
 const STACK_PER_LEVEL: usize = 64 << 10;
 
+/// Gets a copy of each function that is compiled.
+pub type Journal = Sender<Function>;
+
 /// A device's compiler, and the routines that depend on no shader.
 pub struct Library {
     compiler: Compiler,
+    journal: Option<Journal>,
     shared: Cache<Shared, Lazy>,
 }
 
 impl Library {
-    pub fn new(compiler: Compiler) -> Self {
-        Self { compiler, shared: Cache::default() }
+    pub fn new(compiler: Compiler, journal: Option<Journal>) -> Self {
+        Self { compiler, journal, shared: Cache::default() }
     }
 
     /// Compiles what `write` builds. `depth` is how deeply its shader nests.
     pub(crate) fn compile(&self, depth: u32, write: impl Fn() -> Function + Sync) -> Routine {
         let compile = || {
+            if let Some(journal) = &self.journal {
+                // Nobody may be reading any more.
+                journal.send(write()).ok();
+            }
             self.compiler.compile(write()).unwrap_or_else(|error| {
                 log::warn!("interpreting a shader, for want of executable memory: {error}");
                 let interpreter = Compiler { backend: Backend::Interpreter, ..self.compiler };

@@ -111,7 +111,7 @@ impl hal::Adapter for Adapter {
         _: &wgpu::MemoryHints,
     ) -> Result<hal::OpenDevice<Api>, hal::DeviceError> {
         log::info!("RENDERER={}", self.settings.name);
-        let library = Arc::new(Library::new(self.settings.compiler));
+        let library = Arc::new(Library::new(self.settings.compiler, self.settings.journal.clone()));
         let queue = Queue::new(raster::Engine::new(self.settings.threads, self.settings.timeout));
         Ok(hal::OpenDevice { device: Device { library, limits: limits.clone() }, queue })
     }

@@ -17,9 +17,8 @@ use wgpu::{hal, rwh, wgc::global::Global};
 use self::resources::*;
 use crate::{Options, OptionsError, options::Settings};
 
-pub(crate) fn instance(options: Result<Options, OptionsError>) -> wgpu::Instance {
-    let settings =
-        options.and_then(Options::check).inspect_err(|error| log::error!("no adapter: {error}"));
+pub(crate) fn instance(settings: Result<Settings, OptionsError>) -> wgpu::Instance {
+    let settings = settings.inspect_err(|error| log::error!("no adapter: {error}"));
     // SAFETY: the instance is new, and nothing else has it.
     let mut global = unsafe { Global::from_hal_instance::<Api>("wgpu", Instance(settings.ok())) };
     // `Instance::from_hal` would be shorter, but leaves no way to set the flags.

@@ -2,7 +2,11 @@
 
 #![allow(dead_code, reason = "each test program uses its own part")]
 
+mod xvfb;
+
 use softlane::{Options, Width};
+#[allow(unused_imports, reason = "as above")]
+pub use xvfb::Xvfb;
 
 /// An open device, and the name that a failure gives it.
 pub struct Gpu {

@@ -1,7 +1,7 @@
 struct Corner { @builtin(position) position: vec4f, @location(0) uv: vec2f }
 
 // One triangle, facing the viewer, that covers the picture.
-@vertex fn main(@builtin(vertex_index) index: u32) -> Corner {
+@vertex fn cover_picture(@builtin(vertex_index) index: u32) -> Corner {
     let uv = vec2f(f32(index >> 1u), f32(index & 1u)) * 2.0;
     return Corner(vec4f(uv.x * 2.0 - 1.0, 1.0 - uv.y * 2.0, 0.0, 1.0), uv);
 }

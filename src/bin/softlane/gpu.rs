@@ -1,25 +1,36 @@
 //! An open device whose errors are values, where wgpu would panic.
 
+use std::sync::{Arc, OnceLock};
+
 use anyhow::{Result, bail};
 use pollster::block_on;
 use wgpu::ErrorFilter;
 
 pub struct Gpu {
-    pub name: String,
+    pub adapter: wgpu::Adapter,
     pub device: wgpu::Device,
     pub queue: wgpu::Queue,
+    /// Why the device was lost, which no error scope tells.
+    loss: Arc<OnceLock<String>>,
 }
 
 impl Gpu {
-    /// Opens the instance's adapter with all that it offers.
+    /// Opens the instance's one adapter.
     pub fn open(instance: &wgpu::Instance) -> Result<Self> {
-        let adapter = block_on(instance.request_adapter(&Default::default()))?;
+        Self::on(block_on(instance.request_adapter(&Default::default()))?)
+    }
+
+    /// Opens the adapter with all that it offers.
+    pub fn on(adapter: wgpu::Adapter) -> Result<Self> {
         let (device, queue) = block_on(adapter.request_device(&wgpu::DeviceDescriptor {
             required_features: adapter.features() - wgpu::Features::all_experimental_mask(),
             required_limits: adapter.limits(),
             ..Default::default()
         }))?;
-        Ok(Self { name: adapter.get_info().name, device, queue })
+        let loss = Arc::new(OnceLock::new());
+        let record = loss.clone();
+        device.set_device_lost_callback(move |_, reason| drop(record.set(reason)));
+        Ok(Self { adapter, device, queue, loss })
     }
 
     /// Runs `work`, and fails if wgpu reports an error meanwhile.
@@ -30,14 +41,17 @@ impl Gpu {
         let result = work();
         // Using an object that could not be made is a validation error, so that kind comes last.
         let errors = [exhausted, refused, invalid].map(|scope| block_on(scope.pop()));
-        match errors.into_iter().flatten().next() {
-            Some(error) => bail!("{}", describe(&error)),
-            None => Ok(result),
+        match (self.loss.get(), errors.into_iter().flatten().next()) {
+            (Some(reason), _) => bail!("{reason}"),
+            (None, Some(error)) => bail!("{}", describe(&error)),
+            (None, None) => Ok(result),
         }
     }
 }
 
-/// The error's text, less the heading that wgpu puts on every one.
+/// The error's causes on one line, less the heading that wgpu puts on every one.
 fn describe(error: &wgpu::Error) -> String {
-    error.to_string().trim_start_matches("Validation Error\n\nCaused by:").trim().to_owned()
+    let text = error.to_string();
+    let causes = text.trim_start_matches("Validation Error\n\nCaused by:").lines().map(str::trim);
+    causes.filter(|cause| !cause.is_empty()).collect::<Vec<_>>().join(": ")
 }

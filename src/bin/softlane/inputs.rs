@@ -1,73 +1,47 @@
-//! What a shader is told about the picture, through its uniform struct at group 0, binding 0.
+//! What a shader is told about the frame, by the names that Shadertoy, glslViewer and WGSL give it.
 
-use anyhow::{Context, Result, bail};
-use naga::{
-    AddressSpace, GlobalVariable, Module, ResourceBinding, Scalar, TypeInner, VectorSize::Bi,
-};
+/// Of a shader that isn't told otherwise.
+const FRAME_RATE: f64 = 60.0;
 
-use crate::shader::Shader;
-
+#[derive(Clone, Copy)]
 pub struct Inputs {
     pub resolution: [u32; 2],
-    pub time: f32,
+    pub time: f64,
+    pub frame: u32,
+    /// The seconds since the frame before.
+    pub time_delta: f64,
+    /// Where the pointer is, in the shader's own pixel coordinates.
+    pub pointer: [f64; 2],
+    /// Shadertoy's `iMouse`: where the last drag is, and where it began, negated once it has ended.
+    pub drag: [f64; 4],
 }
 
-/// Gives one member's floats.
-type Reader = fn(&Inputs) -> Vec<f32>;
-
-/// The struct as one shader declares it. Members go by name, so that no order is a wrong one.
-pub struct Layout {
-    size: usize,
-    members: Vec<(usize, Reader)>,
-}
-
-impl Layout {
-    /// `None` if the shader does without the struct; an error if it wants anything else bound.
-    pub fn of(shader: &Shader) -> Result<Option<Self>> {
-        let mut layout = None;
-        for (global, span) in shader.resources() {
-            layout = Some(Self::read(&shader.module, global).with_context(|| shader.place(span))?);
-        }
-        Ok(layout)
+impl Inputs {
+    pub fn new(resolution: [u32; 2], time: f64) -> Self {
+        let time_delta = FRAME_RATE.recip();
+        Self { resolution, time, frame: 0, time_delta, pointer: [0.0; 2], drag: [0.0; 4] }
     }
 
-    fn read(module: &Module, global: &GlobalVariable) -> Result<Self> {
-        let ty = &module.types[global.ty];
-        let (
-            AddressSpace::Uniform,
-            Some(ResourceBinding { group: 0, binding: 0 }),
-            TypeInner::Struct { members, span },
-        ) = (global.space, global.binding, &ty.inner)
-        else {
-            bail!(
-                "nothing is bound to `{}`: a shader gets one uniform struct, at group 0, binding 0",
-                global.name.as_ref().or(ty.name.as_ref()).map_or("", String::as_str),
-            );
-        };
-        let members = members.iter().map(|member| {
-            let name = member.name.as_deref().unwrap_or_default();
-            Ok((member.offset as usize, reader(name, &module.types[member.ty].inner)?))
-        });
-        Ok(Self { size: *span as usize, members: members.collect::<Result<_>>()? })
-    }
-
-    pub fn bytes(&self, inputs: &Inputs) -> Vec<u8> {
-        let mut words = vec![[0; 4]; self.size / 4];
-        for (offset, read) in &self.members {
-            for (word, value) in words[offset / 4..].iter_mut().zip(read(inputs)) {
-                *word = value.to_le_bytes();
+    /// The scalars of the uniform of that name. It may take only the first few.
+    pub fn value(&self, name: &str, images: &[[u32; 2]]) -> Option<Vec<f64>> {
+        let size = |[width, height]: [u32; 2]| [width.into(), height.into(), 1.0];
+        let image = |index: usize| images.get(index).copied().map_or([0.0; 3], size);
+        Some(match name {
+            "resolution" | "u_resolution" | "iResolution" => size(self.resolution).into(),
+            "time" | "u_time" | "iTime" | "iGlobalTime" => vec![self.time],
+            "frame" | "u_frame" | "iFrame" => vec![self.frame.into()],
+            "time_delta" | "u_delta" | "iTimeDelta" => vec![self.time_delta],
+            "mouse" | "u_mouse" => self.pointer.into(),
+            "iMouse" => self.drag.into(),
+            "iFrameRate" => vec![self.time_delta.recip()],
+            "iSampleRate" => vec![44100.0],
+            // Always the first of January, so that runs repeat.
+            "u_date" | "iDate" => vec![2000.0, 0.0, 1.0, self.time],
+            "iChannelTime" => vec![self.time; 4],
+            "iChannelResolution" => (0..4).flat_map(image).collect(),
+            _ => {
+                image(name.strip_prefix("u_tex")?.strip_suffix("Resolution")?.parse().ok()?).into()
             }
-        }
-        words.into_flattened()
+        })
     }
-}
-
-fn reader(name: &str, ty: &TypeInner) -> Result<Reader> {
-    Ok(match (name, ty) {
-        ("time", TypeInner::Scalar(Scalar::F32)) => |inputs| vec![inputs.time],
-        ("resolution", TypeInner::Vector { size: Bi, scalar: Scalar::F32 }) => {
-            |inputs| inputs.resolution.map(|side| side as f32).into()
-        }
-        _ => bail!("no value for `{name}`: the members are `resolution` (2 floats) and `time` (1)"),
-    })
 }

@@ -1,144 +1,187 @@
-//! Draws a fragment shader over a whole picture.
+//! Draws a picture job.
 
 use anyhow::{Context, Result, ensure};
-use image::RgbaImage;
-use wgpu::{BufferUsages, TextureUsages, util::DeviceExt};
+use naga::{Binding, BuiltIn};
+use wgpu::{TextureFormat, TextureUsages};
 
 use crate::{
+    arguments::{Canvas, Job},
+    bindings::{Bindings, Overrides},
     gpu::Gpu,
-    inputs::{Inputs, Layout},
-    shader::{Language, Shader},
+    guard::guarded,
+    inputs::Inputs,
+    picture::{Picture, Precision},
+    shader::{Program, Shader},
 };
 
-const FORMAT: wgpu::TextureFormat = wgpu::TextureFormat::Rgba8Unorm;
-const PIXEL_BYTES: u32 = 4;
+const DEPTH_FORMAT: TextureFormat = TextureFormat::Depth32Float;
 
-pub struct Painter<'a> {
-    gpu: &'a Gpu,
+pub struct Painter {
     pipeline: wgpu::RenderPipeline,
-    layout: Option<Layout>,
+    pub bindings: Bindings,
+    groups: Vec<(u32, wgpu::BindGroup)>,
+    format: TextureFormat,
+    vertices: u32,
+    has_depth: bool,
+    background: wgpu::Color,
     /// Reading the rows backwards turns position, `uv` and derivatives over all at once.
-    y_points_up: bool,
+    pub y_points_up: bool,
+    /// The only pixel to shade, from the top left.
+    pub only_pixel: Option<[u32; 2]>,
 }
 
-impl<'a> Painter<'a> {
-    pub fn new(gpu: &'a Gpu, shader: &Shader) -> Result<Self> {
-        let layout = Layout::of(shader)?;
-        let pipeline = gpu
-            .checked(|| create_pipeline(&gpu.device, shader))
-            .with_context(|| format!("cannot compile {}", shader.name))?;
-        Ok(Self { gpu, pipeline, layout, y_points_up: shader.language == Language::Glsl })
+impl Painter {
+    pub fn new(
+        gpu: &Gpu,
+        program: &Program,
+        job: &Job,
+        canvas: &Canvas,
+        precision: Precision,
+    ) -> Result<Self> {
+        let (bindings, format) = (Bindings::new(gpu, program, job)?, precision.format());
+        let has_depth = program.vertex.is_some()
+            || program.main.writes(|output| *output == Binding::BuiltIn(BuiltIn::FragDepth));
+        let (pipeline, groups) = guarded(|| {
+            let pipeline = create_pipeline(gpu, program, job, format, has_depth)?;
+            let groups =
+                gpu.checked(|| bindings.groups(gpu, |it| pipeline.get_bind_group_layout(it)))?;
+            Ok((pipeline, groups))
+        })
+        .with_context(|| format!("cannot compile {}", program.main.name))?;
+        let is_opaque =
+            program.y_points_up() && program.main.entry_name() == softlane_glsl::MAIN_IMAGE;
+        Ok(Self {
+            pipeline,
+            bindings,
+            groups,
+            format,
+            vertices: canvas.vertices,
+            has_depth,
+            background: if is_opaque { wgpu::Color::BLACK } else { wgpu::Color::TRANSPARENT },
+            y_points_up: program.y_points_up(),
+            only_pixel: None,
+        })
     }
 
-    pub fn paint(&self, inputs: &Inputs) -> Result<RgbaImage> {
+    pub fn paint(&self, gpu: &Gpu, inputs: &Inputs) -> Result<Picture> {
+        Picture::read(gpu, &self.draw(gpu, inputs)?, self.y_points_up)
+    }
+
+    pub fn draw(&self, gpu: &Gpu, inputs: &Inputs) -> Result<wgpu::Texture> {
         let [width, height] = inputs.resolution;
-        let longest = self.gpu.device.limits().max_texture_dimension_2d;
+        let longest = gpu.device.limits().max_texture_dimension_2d;
         ensure!(
             width.max(height) <= longest,
             "the size {width}x{height} is too large: a side can have {longest} pixels at most"
         );
-        let stride = (width * PIXEL_BYTES).next_multiple_of(wgpu::COPY_BYTES_PER_ROW_ALIGNMENT);
-        let readback = self
-            .gpu
-            .checked(|| self.submit(inputs, stride))
-            .with_context(|| format!("cannot draw {width}x{height} pixels"))?;
-        self.gpu.device.poll(wgpu::PollType::wait_indefinitely())?;
-
-        let mapped = readback.get_mapped_range(..)?;
-        let row_bytes = (width * PIXEL_BYTES) as usize;
-        let mut rows: Vec<_> =
-            mapped.chunks(stride as usize).map(|row| &row[..row_bytes]).collect();
-        if self.y_points_up {
-            rows.reverse();
-        }
-        RgbaImage::from_vec(width, height, rows.concat()).context("the picture came back short")
+        gpu.checked(|| self.submit(gpu, inputs))
+            .with_context(|| format!("cannot draw {width}x{height} pixels"))
     }
 
-    /// Starts the frame. The buffer will be mapped when it ends, with rows `stride` bytes apart.
-    fn submit(&self, inputs: &Inputs, stride: u32) -> wgpu::Buffer {
-        let Gpu { device, queue, .. } = self.gpu;
+    fn submit(&self, gpu: &Gpu, inputs: &Inputs) -> wgpu::Texture {
         let [width, height] = inputs.resolution;
-        let size = wgpu::Extent3d { width, height, depth_or_array_layers: 1 };
-        let target = device.create_texture(&wgpu::TextureDescriptor {
-            label: None,
-            size,
-            mip_level_count: 1,
-            sample_count: 1,
-            dimension: wgpu::TextureDimension::D2,
-            format: FORMAT,
-            usage: TextureUsages::RENDER_ATTACHMENT | TextureUsages::COPY_SRC,
-            view_formats: &[],
-        });
-        let readback = device.create_buffer(&wgpu::BufferDescriptor {
-            label: None,
-            size: u64::from(stride) * u64::from(height),
-            usage: BufferUsages::MAP_READ | BufferUsages::COPY_DST,
-            mapped_at_creation: false,
-        });
+        let texture = |format, usage| {
+            gpu.device.create_texture(&wgpu::TextureDescriptor {
+                label: None,
+                size: wgpu::Extent3d { width, height, depth_or_array_layers: 1 },
+                mip_level_count: 1,
+                sample_count: 1,
+                dimension: wgpu::TextureDimension::D2,
+                format,
+                usage: TextureUsages::RENDER_ATTACHMENT | usage,
+                view_formats: &[],
+            })
+        };
+        let target = texture(self.format, TextureUsages::COPY_SRC | TextureUsages::TEXTURE_BINDING);
+        let depth = self.has_depth.then(|| texture(DEPTH_FORMAT, TextureUsages::empty()));
+        let depth = depth.map(|depth| depth.create_view(&Default::default()));
+        self.bindings.prepare(gpu, inputs);
 
-        let mut encoder = device.create_command_encoder(&Default::default());
-        self.draw(&mut encoder, &target.create_view(&Default::default()), inputs);
-        let layout =
-            wgpu::TexelCopyBufferLayout { bytes_per_row: Some(stride), ..Default::default() };
-        let destination = wgpu::TexelCopyBufferInfo { buffer: &readback, layout };
-        encoder.copy_texture_to_buffer(target.as_image_copy(), destination, size);
-        queue.submit([encoder.finish()]);
-        // A failure to map shows when the range is asked for.
-        readback.map_async(wgpu::MapMode::Read, .., drop);
-        readback
-    }
-
-    fn draw(&self, encoder: &mut wgpu::CommandEncoder, view: &wgpu::TextureView, inputs: &Inputs) {
+        let mut encoder = gpu.device.create_command_encoder(&Default::default());
         let mut pass = encoder.begin_render_pass(&wgpu::RenderPassDescriptor {
             color_attachments: &[Some(wgpu::RenderPassColorAttachment {
-                view,
+                view: &target.create_view(&Default::default()),
                 depth_slice: None,
                 resolve_target: None,
-                ops: Default::default(),
+                ops: wgpu::Operations {
+                    load: wgpu::LoadOp::Clear(self.background),
+                    store: wgpu::StoreOp::Store,
+                },
             })],
+            depth_stencil_attachment: depth.as_ref().map(|view| {
+                wgpu::RenderPassDepthStencilAttachment {
+                    view,
+                    depth_ops: Some(wgpu::Operations {
+                        load: wgpu::LoadOp::Clear(1.0),
+                        store: wgpu::StoreOp::Discard,
+                    }),
+                    stencil_ops: None,
+                }
+            }),
             ..Default::default()
         });
         pass.set_pipeline(&self.pipeline);
-        if let Some(layout) = &self.layout {
-            pass.set_bind_group(0, &self.bind(&layout.bytes(inputs)), &[]);
+        self.groups.iter().for_each(|(index, group)| pass.set_bind_group(*index, group, &[]));
+        if let Some([x, y]) = self.only_pixel {
+            pass.set_scissor_rect(x, if self.y_points_up { height - 1 - y } else { y }, 1, 1);
         }
-        pass.draw(0..3, 0..1);
-    }
-
-    fn bind(&self, contents: &[u8]) -> wgpu::BindGroup {
-        let uniforms = self.gpu.device.create_buffer_init(&wgpu::util::BufferInitDescriptor {
-            label: None,
-            contents,
-            usage: BufferUsages::UNIFORM,
-        });
-        self.gpu.device.create_bind_group(&wgpu::BindGroupDescriptor {
-            label: None,
-            layout: &self.pipeline.get_bind_group_layout(0),
-            entries: &[wgpu::BindGroupEntry { binding: 0, resource: uniforms.as_entire_binding() }],
-        })
+        pass.draw(0..self.vertices, 0..1);
+        drop(pass);
+        gpu.queue.submit([encoder.finish()]);
+        target
     }
 }
 
-fn create_pipeline(device: &wgpu::Device, shader: &Shader) -> wgpu::RenderPipeline {
-    device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
-        label: None,
-        layout: None,
-        vertex: wgpu::VertexState {
-            module: &device.create_shader_module(wgpu::include_wgsl!("cover.wgsl")),
-            entry_point: None,
-            compilation_options: Default::default(),
-            buffers: &[],
-        },
-        primitive: Default::default(),
-        depth_stencil: None,
-        multisample: Default::default(),
-        fragment: Some(wgpu::FragmentState {
-            module: &device.create_shader_module(shader.descriptor()),
-            entry_point: None,
-            compilation_options: Default::default(),
-            targets: &[Some(FORMAT.into())],
-        }),
-        multiview_mask: None,
-        cache: None,
+/// The vertex shader of a lone fragment shader.
+pub fn cover(device: &wgpu::Device) -> wgpu::ShaderModule {
+    device.create_shader_module(wgpu::include_wgsl!("cover.wgsl"))
+}
+
+fn create_pipeline(
+    gpu: &Gpu,
+    program: &Program,
+    job: &Job,
+    format: TextureFormat,
+    has_depth: bool,
+) -> Result<wgpu::RenderPipeline> {
+    let Program { main, vertex, .. } = program;
+    let overrides =
+        [Overrides::new(vertex.as_ref().unwrap_or(main), job)?, Overrides::new(main, job)?];
+    let [vertex_constants, constants] = overrides.each_ref().map(Overrides::constants);
+    let vertex_constants = if vertex.is_some() { &vertex_constants[..] } else { &[] };
+    let options = |constants| wgpu::PipelineCompilationOptions { constants, ..Default::default() };
+    // Turning a vertex shader's y over has turned its triangles over too.
+    let is_mirrored = vertex.is_some() && program.y_points_up();
+    let front_face = if is_mirrored { wgpu::FrontFace::Cw } else { wgpu::FrontFace::Ccw };
+    gpu.checked(|| {
+        gpu.device.create_render_pipeline(&wgpu::RenderPipelineDescriptor {
+            label: None,
+            layout: None,
+            vertex: wgpu::VertexState {
+                module: &vertex
+                    .as_ref()
+                    .map_or_else(|| cover(&gpu.device), |shader| shader.create(&gpu.device)),
+                entry_point: vertex.as_ref().map(Shader::entry_name),
+                compilation_options: options(vertex_constants),
+                buffers: &[],
+            },
+            primitive: wgpu::PrimitiveState { front_face, ..Default::default() },
+            depth_stencil: has_depth.then(|| wgpu::DepthStencilState {
+                format: DEPTH_FORMAT,
+                depth_write_enabled: Some(true),
+                depth_compare: Some(wgpu::CompareFunction::LessEqual),
+                stencil: Default::default(),
+                bias: Default::default(),
+            }),
+            multisample: Default::default(),
+            fragment: Some(wgpu::FragmentState {
+                module: &main.create(&gpu.device),
+                entry_point: Some(main.entry_name()),
+                compilation_options: options(&constants),
+                targets: &[Some(format.into())],
+            }),
+            multiview_mask: None,
+            cache: None,
+        })
     })
 }

@@ -1,45 +1,95 @@
 //! `softlane render`
 
-use std::path::PathBuf;
+use std::{ops::Range, path::PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use image::{
+    Delay, Frame,
+    codecs::gif::{GifEncoder, Repeat},
+};
+use indicatif::{ProgressBar, ProgressFinish, ProgressIterator, ProgressStyle};
 use softlane::Options;
 
-use crate::{gpu::Gpu, inputs::Inputs, output, painter::Painter, shader::Shader};
+use crate::{
+    arguments::{Canvas, Job, positive},
+    gpu::Gpu,
+    inputs::Inputs,
+    output,
+    painter::Painter,
+    picture::Precision,
+    shader::{Program, extension},
+};
+
+/// The palette is learnt from one pixel in this many.
+const GIF_SAMPLING: i32 = 10;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A fragment shader in WGSL (.wgsl) or GLSL 450 (.frag, .glsl).
-    shader: PathBuf,
-    /// The PNG file to write.
-    #[arg(short, long, value_name = "FILE", value_parser = output::parse_path)]
+    #[command(flatten)]
+    job: Job,
+    #[command(flatten)]
+    canvas: Canvas,
+    /// The file to write: .png, .exr for floats, or .gif for an animation.
+    #[arg(short, long, value_name = "FILE", value_parser = parse_output)]
     output: PathBuf,
-    /// The picture's width and height in pixels.
-    #[arg(long, value_name = "WxH", default_value = "1280x720", value_parser = parse_size)]
-    size: [u32; 2],
-    /// The shader's `time`, in seconds.
-    #[arg(long, value_name = "T", default_value = "0", value_parser = parse_time)]
-    #[arg(allow_negative_numbers = true)]
-    time: f32,
+    /// The frames from A up to but not including B, as one GIF or as numbered files.
+    #[arg(long, value_name = "A..B", value_parser = parse_frames)]
+    frames: Option<Range<u32>>,
+    /// Frames per second: frame N is at the time T + N / FPS.
+    #[arg(long, default_value = "60", value_parser = positive)]
+    fps: f64,
 }
 
 pub fn run(options: Options, arguments: &Arguments) -> Result<()> {
-    let shader = Shader::load(&arguments.shader)?;
-    let gpu = Gpu::open(&options.instance())?;
-    let inputs = Inputs { resolution: arguments.size, time: arguments.time };
-    let picture = Painter::new(&gpu, &shader)?.paint(&inputs)?;
-    output::save(&picture, &arguments.output)
+    let Arguments { job, canvas, output, frames, fps } = arguments;
+    let (program, gpu) = (Program::picture(job, canvas)?, Gpu::open(&options.instance())?);
+    let precision = if extension(output) == "exr" { Precision::Floats } else { Precision::Bytes };
+    let painter = Painter::new(&gpu, &program, job, canvas, precision)?;
+    let paint = |frame: u32| {
+        let start = Inputs::new(canvas.size, job.time + f64::from(frame) / fps);
+        painter.paint(&gpu, &Inputs { frame, time_delta: fps.recip(), ..start })
+    };
+    match (frames, extension(output) == "gif") {
+        (None, false) => paint(0)?.save(output),
+        (Some(frames), false) => with_progress(frames)?
+            .try_for_each(|frame| paint(frame)?.save(&output::numbered(output, frame))),
+        (frames, true) => {
+            output::check(output)?;
+            let mut gif = Vec::new();
+            let mut encoder = GifEncoder::new_with_speed(&mut gif, GIF_SAMPLING);
+            encoder.set_repeat(Repeat::Infinite)?;
+            for frame in with_progress(frames.as_ref().unwrap_or(&(0..1)))? {
+                let pixels = paint(frame)?.to_image().into_rgba8();
+                encoder.encode_frame(Frame::from_parts(pixels, 0, 0, gif_delay(frame, *fps)))?;
+            }
+            drop(encoder);
+            output::replace(output, &gif)
+        }
+    }
 }
 
-fn parse_size(text: &str) -> Result<[u32; 2]> {
-    let side = |text: &str| text.parse().ok().filter(|&pixels| pixels > 0);
-    text.split_once(['x', 'X'])
-        .and_then(|(width, height)| Some([side(width)?, side(height)?]))
-        .context("expected a width and a height above zero, such as 1280x720")
+/// The bar shows only on a terminal.
+fn with_progress(frames: &Range<u32>) -> Result<impl Iterator<Item = u32> + use<>> {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} frames, {eta} left")?;
+    let bar = ProgressBar::new(frames.len() as u64).with_style(style);
+    Ok(frames.clone().progress_with(bar.with_finish(ProgressFinish::AndClear)))
 }
 
-fn parse_time(text: &str) -> Result<f32> {
-    let time: f32 = text.parse()?;
-    ensure!(time.is_finite(), "expected a finite number of seconds");
-    Ok(time)
+/// GIF counts in hundredths of a second. Rounding each frame's start keeps the errors from adding up.
+fn gif_delay(frame: u32, fps: f64) -> Delay {
+    let start = |frame: f64| (frame * 100.0 / fps).round();
+    let hundredths = start(f64::from(frame) + 1.0) - start(frame.into());
+    Delay::from_numer_denom_ms(u32::from(hundredths as u16) * 10, 1)
+}
+
+fn parse_output(text: &str) -> Result<PathBuf> {
+    let is_known = matches!(extension(text.as_ref()).as_str(), "png" | "exr" | "gif");
+    ensure!(is_known, "expected a name that ends in .png, .exr or .gif");
+    Ok(text.into())
+}
+
+fn parse_frames(text: &str) -> Result<Range<u32>> {
+    let range =
+        text.split_once("..").and_then(|(start, end)| Some(start.parse().ok()?..end.parse().ok()?));
+    range.filter(|range| !range.is_empty()).context("expected one frame or more, such as 0..60")
 }

@@ -1,1 +1,0 @@
-//! Looks inside the compiler.
