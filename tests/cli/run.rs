@@ -33,7 +33,7 @@ state.particles[1] = { at: (-6.0, -6.0, -6.0), age: [0, -1] }
 fn results_are_saved_as_they_are_read() {
     let desk = Desk::with("a.wgsl", MOVE);
     desk.write("steps.txt", "1 2 # for each particle");
-    desk.write("in.csv", "\u{feff}0x10\r\n1, 2, 3, 4, 5\r\n\r\n6,7,8e0,9,10,\r\n");
+    desk.write("in.csv", "\u{feff}0x10\r\n1, 2, 3, 4, 5\r\n\r\n6;7;8e0;9;10\r\n,,\r\n");
     let run = |files: &str| desk.output(&format!("{MOVE_TWO} --input steps=steps.txt {files}"));
     assert_eq!(run("--input state=in.csv -o state=out.csv -o state=out.bin"), "");
     assert_eq!(desk.read("out.csv"), b"18\n3.0,4.0,5.0,4,4\n10.0,11.0,12.0,9,9\n");
@@ -76,7 +76,8 @@ fn bad_buffers_are_named_in_one_line() {
     let desk = Desk::with("a.wgsl", MOVE);
     desk.write("odd.bin", [0; 7]);
     desk.write("titled.csv", "step\n1\n2");
-    desk.write("gap.csv", "1,,2");
+    desk.write("gap.csv", "1,2,");
+    desk.write("cell.csv", "1\n#N/A");
     desk.write("commas.csv", "1,5;2,5");
     desk.write("short.txt", "0 1 2 3 4");
     desk.write("fraction.txt", "0\n1 2 3 4.5 5");
@@ -89,7 +90,8 @@ fn bad_buffers_are_named_in_one_line() {
         ("--zeros state=2 --input steps=odd.bin", &["odd.bin", "7"]),
         ("--zeros state=2 --input steps=titled.csv", &["titled.csv:1", "`step`"]),
         ("--zeros state=2 --input steps=gap.csv", &["gap.csv:1"]),
-        ("--zeros state=2 --input steps=commas.csv", &["commas.csv:1", "`5;2`"]),
+        ("--zeros state=2 --input steps=cell.csv", &["cell.csv:2", "`#N/A`"]),
+        ("--zeros state=2 --input steps=commas.csv", &["commas.csv:1", "`1,5`"]),
         ("--zeros steps=2 --input state=short.txt", &["short.txt", "5 numbers"]),
         ("--zeros steps=2 --input state=fraction.txt", &["fraction.txt:2", "`4.5`", "i32"]),
         ("--zeros steps=2 --zeros state=2 -o steps=out.bin", &["`steps`"]),

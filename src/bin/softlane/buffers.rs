@@ -14,16 +14,15 @@ pub fn is_text(path: &Path) -> bool {
     matches!(extension(path).as_str(), "txt" | "csv" | "tsv")
 }
 
-/// What stands between commas, or in a line that has none between spaces. A line is split one way or
-/// the other, so that decimal commas and empty cells are errors rather than other numbers.
+/// A line is split at one kind of separator, so that a decimal comma among semicolons or an empty
+/// cell is an error rather than other numbers. A comment needs its space: `#N/A` is a cell.
 pub fn numbers(line: &str) -> Vec<&str> {
-    let line = line.split('#').next().unwrap_or_default().trim().trim_end_matches(',');
-    let cells: Vec<_> = match line.contains(',') {
-        true => line.split(',').collect(),
-        false if line.contains('\t') => line.split('\t').collect(),
-        false => line.split_whitespace().collect(),
+    let line = line.split("# ").next().unwrap_or_default();
+    let cells: Vec<_> = match [';', '\t', ','].into_iter().find(|&it| line.trim().contains(it)) {
+        Some(separator) => line.split(separator).map(|it| it.trim().trim_matches('"')).collect(),
+        None => line.split_whitespace().map(|it| it.trim_matches('"')).collect(),
     };
-    cells.into_iter().map(|cell| cell.trim().trim_matches('"')).collect()
+    if cells.iter().all(|cell| cell.is_empty()) { Vec::new() } else { cells }
 }
 
 /// `lay_out` gives the size of a buffer of so many numbers, and their slots.

@@ -210,6 +210,7 @@ impl Slot {
 
     /// Fails for what the type can't hold, other than by rounding a float.
     pub fn parse(self, bytes: &mut [u8], text: &str) -> Result<()> {
+        ensure!(!text.is_empty(), "a number is missing between or after separators");
         let number = match (text, text.strip_prefix("0x")) {
             ("true", _) => Some(1.0),
             ("false", _) => Some(0.0),
