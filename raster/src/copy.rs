@@ -80,13 +80,15 @@ impl Region {
         [width * self.plane().element_bytes, rows, slices]
     }
 
-    /// Brings a compressed texture's decoded plane up to date.
+    /// Brings a compressed texture's decoded plane up to date, if shaders can read it.
     ///
     /// # Safety
     ///
     /// Nothing else may be using the texture.
     unsafe fn decode(&self, size: [u32; 3], threads: &Threads) {
-        let Some(blocks) = &self.texture.blocks else { return };
+        let Some(blocks) = self.texture.blocks.as_ref().filter(|_| self.texture.for_shaders) else {
+            return;
+        };
         let (format, decoded) = (self.texture.shape.format, self.texture.plane(Aspect::Main));
         let ((width, height), limit) =
             (format.block_dimensions(), decoded.levels[self.level as usize].size);

@@ -53,6 +53,7 @@ pub struct Texture {
     stencil: Option<Plane>,
     /// The blocks of a compressed texture, as they were written.
     pub(crate) blocks: Option<Plane>,
+    pub(crate) for_shaders: bool,
 }
 
 impl Plane {
@@ -107,7 +108,8 @@ impl Texture {
         let block_bytes = format.block_copy_size(None).filter(|_| format.is_compressed());
         let blocks =
             block_bytes.map(|bytes| Plane::new(&shape, bytes as usize, format.block_dimensions()));
-        Ok(Self { shape, main, stencil: stencil.transpose()?, blocks: blocks.transpose()? })
+        let (stencil, blocks) = (stencil.transpose()?, blocks.transpose()?);
+        Ok(Self { shape, main, stencil, blocks, for_shaders })
     }
 
     pub(crate) fn plane(&self, aspect: Aspect) -> &Plane {
