@@ -140,6 +140,11 @@ impl Interpreter<'_> {
             match inst.op {
                 Op::Rearm => self.timer.rearm(),
                 Op::Poll if self.timer.is_up() => return Err(Stopped::TimedOut),
+                Op::Array(words) => {
+                    let (array, len) = (&mut self.arrays[value], words as usize * self.width);
+                    array.try_reserve_exact(len - array.len()).map_err(|_| Stopped::OutOfMemory)?;
+                    array.resize(len, 0);
+                }
                 _ => self.across_lanes(value, inst, executing, &mut result),
             }
         }
@@ -174,7 +179,6 @@ impl Interpreter<'_> {
             Op::Declare | Op::Get => out.copy_from_slice(arg(0)),
             Op::Set => members(executing)
                 .for_each(|lane| self.set(inst.args[0], lane, self.get(inst.args[1])[lane])),
-            Op::Array(words) => self.arrays[value].resize(words as usize * width, 0),
             Op::Word(index) => out
                 .copy_from_slice(&self.arrays[inst.args[0]][usize::from(index) * width..][..width]),
             Op::Read | Op::Write | Op::Load(_) | Op::Store(_) | Op::Toggle(_) | Op::Atomic(_) => {

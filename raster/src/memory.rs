@@ -1,7 +1,11 @@
 //! The memory of buffers and textures, which threads and generated code share without locks.
 //! WebGPU's validation is what keeps writers apart.
 
-use std::{ptr::NonNull, sync::Arc};
+use std::{
+    alloc::{self, Layout},
+    ptr::NonNull,
+    sync::Arc,
+};
 
 use memmap2::MmapMut;
 
@@ -22,14 +26,13 @@ pub struct OutOfMemory;
 pub struct Memory {
     start: NonNull<u8>,
     len: usize,
-    _owner: Owner,
+    owner: Owner,
 }
 
 #[derive(Debug)]
-#[expect(dead_code, reason = "held to be dropped")]
 enum Owner {
-    Heap(Vec<u8>),
-    Pages(MmapMut),
+    Heap(Layout),
+    Pages(#[expect(dead_code, reason = "held to be dropped")] MmapMut),
 }
 
 // SAFETY: the bytes are reached only through raw pointers and `unsafe` methods.
@@ -40,10 +43,10 @@ unsafe impl Sync for Memory {}
 impl Memory {
     pub fn new(len: u64) -> Result<Self, OutOfMemory> {
         let len = usize::try_from(len).map_err(|_| OutOfMemory)?;
-        let (start, _owner) = if len < MAPPED {
-            let mut bytes = vec![0u8; len + TAIL + ALIGNMENT];
-            let start = bytes.as_mut_ptr();
-            (start.wrapping_add(start.align_offset(ALIGNMENT)), Owner::Heap(bytes))
+        let (start, owner) = if len < MAPPED {
+            let layout = Layout::from_size_align(len + TAIL, ALIGNMENT).map_err(|_| OutOfMemory)?;
+            // SAFETY: the size isn't zero. A `Vec` would end the process where this gives null.
+            (unsafe { alloc::alloc_zeroed(layout) }, Owner::Heap(layout))
         } else {
             let mut pages = MmapMut::map_anon(len + TAIL).map_err(|_| OutOfMemory)?;
             // Only a hint.
@@ -51,7 +54,7 @@ impl Memory {
             let _ = pages.advise(memmap2::Advice::HugePage);
             (pages.as_mut_ptr(), Owner::Pages(pages))
         };
-        Ok(Self { start: NonNull::new(start).ok_or(OutOfMemory)?, len, _owner })
+        Ok(Self { start: NonNull::new(start).ok_or(OutOfMemory)?, len, owner })
     }
 
     pub fn size(&self) -> usize {
@@ -86,6 +89,15 @@ impl Memory {
         assert!(offset + len <= self.len);
         // SAFETY: the range is inside the allocation, and the caller rules out other users.
         unsafe { std::slice::from_raw_parts_mut(self.pointer(offset).as_ptr(), len) }
+    }
+}
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Owner::Heap(layout) = self.owner {
+            // SAFETY: `new` allocated it with this layout.
+            unsafe { alloc::dealloc(self.start.as_ptr(), layout) };
+        }
     }
 }
 
