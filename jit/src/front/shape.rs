@@ -43,6 +43,9 @@ struct Known {
     shape: Shape,
     leaves: u32,
     has_array: bool,
+    copy_size: u64,
+    /// Levels of arrays and structures inside each other.
+    depth: u32,
     members: Vec<Member>,
 }
 
@@ -91,8 +94,13 @@ impl Shapes {
                 shape,
                 leaves: shapes.leaves(shape),
                 has_array: shapes.has_array(shape),
+                copy_size: shapes.copy_size(shape),
+                depth: 0,
                 members: Vec::new(),
             };
+            if let Shape::Array { element, .. } = shape {
+                known.depth = shapes.0[element.index()].depth + 1;
+            }
             if let TypeInner::Struct { members, .. } = &ty.inner {
                 known.shape = Shape::Struct(handle);
                 for member in members {
@@ -100,6 +108,8 @@ impl Shapes {
                     known.members.push(Member { shape, byte: member.offset, leaf: known.leaves });
                     known.leaves = known.leaves.saturating_add(shapes.leaves(shape));
                     known.has_array |= shapes.has_array(shape);
+                    known.copy_size = known.copy_size.saturating_add(shapes.copy_size(shape));
+                    known.depth = known.depth.max(shapes.0[member.ty.index()].depth + 1);
                 }
             }
             shapes.0.push(known);
@@ -139,6 +149,22 @@ impl Shapes {
 
     pub fn is_bulky(&self, shape: Shape) -> bool {
         self.leaves(shape) > MAX_SCALARS
+    }
+
+    /// The scalars that the code for a copy mentions: only a bulky array is copied by a loop.
+    pub fn copy_size(&self, shape: Shape) -> u64 {
+        match shape {
+            Shape::Array { element, .. } if self.is_bulky(shape) => {
+                self.0[element.index()].copy_size + 1
+            }
+            Shape::Struct(handle) => self.0[handle.index()].copy_size,
+            _ => self.leaves(shape).into(),
+        }
+    }
+
+    /// The most levels of arrays and structures that any type has.
+    pub fn depth(&self) -> u32 {
+        self.0.iter().map(|known| known.depth).max().unwrap_or(0)
     }
 
     /// How many members there are, unless the binding decides.

@@ -5,11 +5,14 @@ use naga::{
     AddressSpace, Block, Expression, ScalarKind, Statement, TypeInner, valid::FunctionInfo,
 };
 
-use super::{Global, Module, shape::Shapes};
+use super::{
+    Global, Module,
+    shape::{Shape, Shapes},
+};
 
 /// The most operations on scalars that a shader may have once every call is inlined.
 const MAX_SIZE: u64 = 2_000_000;
-/// The most levels of blocks and calls inside each other.
+/// The most levels of blocks, calls and types inside each other.
 const MAX_DEPTH: u32 = 512;
 /// The most bytes of private and local arrays for one invocation, counting every call's.
 const MAX_PRIVATE_BYTES: u64 = 1 << 20;
@@ -22,7 +25,7 @@ pub enum ShaderError {
         "the shader exceeds the size limit of {MAX_SIZE} operations once its calls are inlined"
     )]
     TooLarge,
-    #[error("the shader's blocks and calls exceed the nesting limit of {MAX_DEPTH} levels")]
+    #[error("the shader's blocks, calls and types exceed the nesting limit of {MAX_DEPTH} levels")]
     TooDeep,
     #[error("the shader's arrays exceed the limit of {MAX_PRIVATE_BYTES} bytes for an invocation")]
     TooMuchMemory,
@@ -39,7 +42,7 @@ pub struct Traits {
     pub has_loops: bool,
     /// Roughly the operations on scalars, with every call inlined.
     pub size: u64,
-    /// Levels of blocks and calls inside each other, which the compiler's stack must hold.
+    /// Levels of blocks, calls and types inside each other, which the compiler's stack must hold.
     pub depth: u32,
     pub private_bytes: u64,
     pub workgroup_bytes: u64,
@@ -87,6 +90,7 @@ pub(super) fn survey(
     let mut traits = survey
         .function(&module.ir.entry_points[entry].function, uses)
         .map_err(ShaderError::Unsupported)?;
+    traits.depth += shapes.depth();
     for (handle, global) in used_globals(module, entry) {
         let inner = &module.ir.types[global.ty].inner;
         supported_type(inner).map_err(ShaderError::Unsupported)?;
@@ -127,6 +131,7 @@ impl Survey<'_> {
         let mut traits = Traits::default();
         for (_, local) in function.local_variables.iter() {
             let shape = self.shapes.of(local.ty);
+            traits.size += self.store_size(shape);
             if self.shapes.has_array(shape) || self.shapes.is_bulky(shape) {
                 traits.private_bytes += 4 * u64::from(self.shapes.leaves(shape));
             }
@@ -154,20 +159,31 @@ impl Survey<'_> {
                 Expression::Override(_) => return Err("unresolved overrides"),
                 _ => 1,
             };
-            traits.size += weight * leaves.clamp(1, 64);
+            traits.size += weight * self.shapes.copy_size(shape).max(1);
         }
-        self.block(&function.body, 1, &mut traits)?;
+        self.block(&function.body, info, 1, &mut traits)?;
         Ok(traits)
     }
 
-    fn block(&self, block: &Block, depth: u32, traits: &mut Traits) -> Surveyed<()> {
+    /// What storing a value costs beyond storing a vector.
+    fn store_size(&self, shape: Shape) -> u64 {
+        self.shapes.copy_size(shape).saturating_sub(4)
+    }
+
+    fn block(
+        &self,
+        block: &Block,
+        info: &FunctionInfo,
+        depth: u32,
+        traits: &mut Traits,
+    ) -> Surveyed<()> {
         traits.depth = traits.depth.max(depth);
         if depth > MAX_DEPTH {
             return Ok(());
         }
         for statement in block {
             traits.size = traits.size.saturating_add(1);
-            let mut inner = |block| self.block(block, depth + 1, traits);
+            let mut inner = |block| self.block(block, info, depth + 1, traits);
             match statement {
                 Statement::Block(block) => inner(block)?,
                 Statement::If { accept, reject, .. } => {
@@ -191,6 +207,10 @@ impl Survey<'_> {
                         .saturating_add(callee.private_bytes)
                         .min(u32::MAX.into());
                     traits.depth = traits.depth.max(depth + callee.depth);
+                }
+                Statement::Store { value, .. } | Statement::Return { value: Some(value) } => {
+                    let size = self.store_size(self.shapes.resolve(&info[*value].ty));
+                    traits.size = traits.size.saturating_add(size);
                 }
                 Statement::Kill => traits.discards = true,
                 Statement::SubgroupBallot { .. }
