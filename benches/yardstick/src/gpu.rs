@@ -1,5 +1,6 @@
 //! Shorthand over wgpu for describing scenes.
 
+use libm::{cosf, sinf};
 use wgpu::{
     BindingResource, BufferUsages, TextureFormat, TextureUsages, TextureView, util::DeviceExt,
 };
@@ -72,7 +73,7 @@ pub struct Gpu {
 }
 
 impl Gpu {
-    pub(crate) fn new(device: wgpu::Device, queue: wgpu::Queue, size: Size) -> Self {
+    pub fn new(device: wgpu::Device, queue: wgpu::Queue, size: Size) -> Self {
         let view = device.create_buffer(&wgpu::BufferDescriptor {
             label: None,
             size: 80,
@@ -86,7 +87,7 @@ impl Gpu {
 
     pub(crate) fn set_time(&self, time: f32) {
         let [width, height] = self.size.map(|side| side as f32);
-        let eye = glam::vec3(6.0 * time.sin(), 3.0, 6.0 * time.cos());
+        let eye = glam::vec3(6.0 * sinf(time), 3.0, 6.0 * cosf(time));
         let camera = glam::Mat4::perspective_rh(0.9, width / height, 0.1, 200.0)
             * glam::Mat4::look_at_rh(eye, glam::Vec3::ZERO, glam::Vec3::Y);
         let view = [&camera.to_cols_array()[..], &[width, height, time, 0.0]].concat();
@@ -253,7 +254,7 @@ pub fn waves(side: u32, channels: u32, seed: u64) -> Vec<u8> {
                 .map(|at| (at as f32 + 0.5) / side as f32 * std::f32::consts::TAU);
             let waves = (seed as u32 + 2 + index % channels) as f32;
             let fade = (side as f32 / 64.0).min(1.0);
-            let value = (u * waves).sin() * (v * waves).cos() * 100.0 + (random.f32() - 0.5) * 24.0;
+            let value = sinf(u * waves) * cosf(v * waves) * 100.0 + (random.f32() - 0.5) * 24.0;
             texels.push((128.0 + value * fade) as u8);
         }
     }

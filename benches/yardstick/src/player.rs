@@ -45,7 +45,17 @@ impl Player {
 
     /// The result that renderers must agree on.
     pub fn checked_frame(&self) -> Result<Capture> {
-        let bytes = self.draw(CHECKED_TIME, <[u8]>::to_vec)?;
+        self.set_checked_time();
+        self.capture()
+    }
+
+    pub fn set_checked_time(&self) {
+        self.gpu.set_time(CHECKED_TIME);
+    }
+
+    /// Draws a frame at the time that was last set. Only the renderer does any arithmetic in it.
+    pub fn capture(&self) -> Result<Capture> {
+        let bytes = self.redraw(<[u8]>::to_vec)?;
         let [width, height] = self.gpu.size;
         Ok(match self.frame.output {
             Output::Image(_) => Capture::Image(
@@ -58,8 +68,12 @@ impl Player {
 
     /// Draws the frame at `time`, and calls `read` as soon as its result is mapped.
     pub(crate) fn draw<T>(&self, time: f32, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
+        self.gpu.set_time(time);
+        self.redraw(read)
+    }
+
+    fn redraw<T>(&self, read: impl FnOnce(&[u8]) -> T) -> Result<T> {
         let Self { gpu, frame, readback } = self;
-        gpu.set_time(time);
         let mut encoder = gpu.device.create_command_encoder(&Default::default());
         (frame.encode)(&mut encoder);
         match &frame.output {
