@@ -144,17 +144,6 @@ fn nested_types() {
     check_deepest(250..256, source, |_, i| i);
 }
 
-fn check_longest(
-    sizes: Range<u32>,
-    source: impl Fn(u32) -> String + Send,
-    model: fn(u32, u32) -> u32,
-) {
-    confined(move || {
-        let length = largest(sizes, &source, TOO_LARGE);
-        Rig::new(Options::default()).check(Stage::Compute, &source(length), |i| model(length, i));
-    });
-}
-
 /// So many hundreds of a statement that changes `n`.
 fn repeated(hundreds: u32, statement: &str) -> String {
     format!(
@@ -166,24 +155,25 @@ fn repeated(hundreds: u32, statement: &str) -> String {
 }
 
 #[test]
-fn long_arithmetic() {
-    let model = |hundreds, i| (0..100 * hundreds).fold(i, |n: u32, _| n.wrapping_mul(n) ^ 0x1235);
-    check_longest(2400..2528, |hundreds| repeated(hundreds, "n = (n * n) ^ 0x1235;"), model);
+fn the_longest_arithmetic() {
+    let source = |hundreds| repeated(hundreds, "n = (n * n) ^ 0x1235;");
+    confined(|| {
+        let hundreds = largest(2400..2528, source, TOO_LARGE);
+        let model = |i| (0..100 * hundreds).fold(i, |n: u32, _| n.wrapping_mul(n) ^ 0x1235);
+        Rig::new(Options::default()).check(Stage::Compute, &source(hundreds), model);
+    });
 }
 
 #[test]
-fn long_control_flow() {
+fn five_thousand_divergent_loops() {
     let statement =
         "if n % 2 == 0 { loop { n /= 2; if n % 2 == 1 || n == 0 { break; } } } n = 3 * n + 5;";
-    check_longest(
-        100..1000,
-        |hundreds| repeated(hundreds, statement),
-        |hundreds, i| {
-            (0..100 * hundreds).fold(i, |n: u32, _| {
-                n.unbounded_shr(n.trailing_zeros()).wrapping_mul(3).wrapping_add(5)
-            })
-        },
-    );
+    let step = |n: u32, _| n.unbounded_shr(n.trailing_zeros()).wrapping_mul(3).wrapping_add(5);
+    confined(|| {
+        for rig in jit_and_interpreter().map(Rig::new) {
+            rig.check(Stage::Compute, &repeated(50, statement), |i| (0..5000).fold(i, step));
+        }
+    });
 }
 
 #[test]
