@@ -41,6 +41,19 @@ impl Emitter {
         self.put(&instruction.expect("the operands suit the instruction"));
     }
 
+    /// QEMU 7.2 takes `ymm4` for "no index", as in a scalar address. So the gather's index and
+    /// result trade registers, which they can because a gather writes every lane.
+    fn gather_around_ymm4(&mut self, mut gather: Instruction) {
+        let (result, index) = (gather.op0_register(), Register::YMM4);
+        self.put_new(Instruction::with2(Code::VEX_Vmovaps_ymm_ymmm256, result, index));
+        gather.set_op0_register(index);
+        gather.set_memory_index(result);
+        self.put(&gather);
+        for (to, from) in [(result, index), (index, result), (result, index)] {
+            self.put_new(Instruction::with3(Code::VEX_Vpxor_ymm_ymm_ymmm256, to, to, from));
+        }
+    }
+
     fn jump(&mut self, code: Code, block: usize) {
         self.put_new(Instruction::with_branch(code, 0));
         self.jumps.push((self.position, block));
@@ -78,6 +91,9 @@ pub(super) fn emit(allocated: &Allocated, program: &Program, isa: Isa) -> Machin
             }
             match instruction.op0_kind() {
                 OpKind::NearBranch64 => out.jump(instruction.code(), timed_out),
+                _ if instruction.memory_index() == Register::YMM4 => {
+                    out.gather_around_ymm4(*instruction)
+                }
                 _ => out.put(instruction),
             }
         }
