@@ -104,6 +104,7 @@ pub struct Routine {
 enum Body {
     Interpreted(Box<Function>),
     /// The code holds the address of `_data`.
+    #[cfg_attr(not(target_arch = "x86_64"), expect(dead_code, reason = "it can't run here"))]
     Native {
         pages: Mmap,
         entry: usize,
