@@ -7,7 +7,7 @@ use wgpu_types::{IndexFormat, PrimitiveTopology};
 
 use super::{Arguments, RenderPass, pass::Draw};
 
-use crate::threads::{Jobs, Threads};
+use crate::{BufferSlice, threads::{Jobs, Threads}};
 
 /// A pass with fewer primitives probably has large ones.
 const FEW: u64 = 512;
@@ -71,8 +71,8 @@ impl<'a> Plan<'a> {
                     add(elements.clone(), *base_vertex as u32, instances.clone());
                 }
                 Arguments::Indirect { records, count } => {
-                    // SAFETY: the caller rules out writers.
-                    let words = |slice: &'a crate::BufferSlice| {
+                    let words = |slice: &'a BufferSlice| {
+                        // SAFETY: the caller rules out writers.
                         whole_elements::<u32>(unsafe { slice.bytes() })
                     };
                     let count = count.as_ref().map_or(usize::MAX, |count| words(count)[0] as usize);
