@@ -162,14 +162,14 @@ fn lavapipe_agrees_on_the_samples() {
     }
 }
 
-/// WGSL lets a read out of bounds give zero, as Softlane's does, or any element, as wgpu has it do
-/// on Vulkan. That plants a difference wherever `stray` points.
+/// WGSL packs -63.5 steps as -63, as Softlane does, and lavapipe rounds it to even. That plants a
+/// difference wherever `stray` points.
 const PLANTED: &str = "
     @group(0) @binding(0) var<uniform> stray: u32;
     @group(0) @binding(1) var<storage, read_write> out: array<vec2f, 8>;
     fn read(place: u32) -> f32 {
-        var values = array(0.2, 0.2);
-        return values[select(0u, 2u, place == stray)];
+        let packed = pack4x8snorm(vec4f(select(0.0, -0.5, place == stray)));
+        return select(0.0, 0.2, (packed & 0xff) == 0xc0);
     }
     @fragment fn draw(@builtin(position) at: vec4f) -> @location(0) vec4f {
         return vec4f(1, read(u32(at.y) * 10 + u32(at.x)), 0, 1);

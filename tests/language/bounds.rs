@@ -1,4 +1,4 @@
-//! Out of bounds, a read gives zero and a write is dropped.
+//! Out of bounds in a buffer, a read gives zero and a write is dropped. Any other index is clamped.
 //!
 //! [`Kernel`] checks the guard words on both sides of the output, and the input's are not zero.
 
@@ -108,7 +108,7 @@ fn an_array_variable_keeps_accesses_from_its_neighbours() {
         for (index, model) in INDICES {
             let body = format!(
                 "{pointer}
-                for (var i = 0; i < 3 * {LENGTH}; i++) {{ rows[i / {LENGTH}][i % {LENGTH}] = 1u; }}
+                for (var i = 0; i < 3 * {LENGTH}; i++) {{ rows[i / {LENGTH}][i % {LENGTH}] = u32(i); }}
                 output[2u * lane] = rows[1][{index}];
                 rows[1][{index}] = 100u;
                 workgroupBarrier();
@@ -118,10 +118,31 @@ fn an_array_variable_keeps_accesses_from_its_neighbours() {
                 }}
                 output[2u * lane + 1u] = sum;"
             );
-            let hits = (0..LANES).map(|lane| u32::from(in_bounds(model(lane))));
-            let expected: Vec<_> = hits.flat_map(|hit| [hit, 3 * LENGTH + 99 * hit]).collect();
+            let reads = (0..LANES).map(|lane| LENGTH + model(lane).min(LENGTH - 1));
+            let sum: u32 = (0..3 * LENGTH).sum();
+            let expected: Vec<_> = reads.flat_map(|read| [read, sum - read + 100]).collect();
             kernel(declaration, &body).expect(&expected);
         }
+    }
+}
+
+/// Neighbouring invocations use neighbouring words, apart from those whose index is clamped.
+#[test]
+fn a_workgroup_array_clamps_a_shifted_index() {
+    for shift in [0, 3, 17, 5u32.wrapping_neg()] {
+        let body = format!(
+            "shared_words[lane] = 100u + lane;
+            workgroupBarrier();
+            output[lane] = shared_words[lane + {shift}u * one];
+            workgroupBarrier();
+            if lane < 20u {{ shared_words[lane + 20u * one] = lane; }}
+            workgroupBarrier();
+            output[{LANES}u + lane] = shared_words[lane];"
+        );
+        let shifted = (0..LANES).map(|lane| 100 + lane.wrapping_add(shift).min(LANES - 1));
+        let stored = (0..LANES).map(|lane| if lane < 20 { 100 + lane } else { lane - 20 });
+        let declaration = format!("var<workgroup> shared_words: array<u32, {LANES}>;");
+        kernel(&declaration, &body).expect(&shifted.chain(stored).collect::<Vec<_>>());
     }
 }
 
@@ -132,14 +153,15 @@ fn values_and_uniforms_are_checked_too() {
         struct Constants { rows: array<vec4<u32>, 3>, after: vec4<u32> }
         @group(0) @binding(2) var<uniform> constants: Constants;";
     let input = [1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 3, 3, 9, 9, 9, 9];
-    let expected: Vec<_> = (0..LANES).map(|lane| if lane < 3 { lane + 1 } else { 0 }).collect();
+    let zeroed: Vec<_> = (0..LANES).map(|lane| if lane < 3 { lane + 1 } else { 0 }).collect();
+    kernel(declarations, "output[lane] = constants.rows[lane].y;").input(&input).expect(&zeroed);
+    let expected: Vec<_> = (0..LANES).map(|lane| lane.min(2) + 1).collect();
     for body in [
         "output[lane] = TABLE[lane];",
-        "output[lane] = constants.rows[lane].y;",
         "output[lane] = vec3(one, 2u, 3u)[lane];",
         "output[lane] = array(one, 2u, 3u)[lane];",
         "output[lane] = u32(mat3x2(f32(one), 9.0, 2.0, 9.0, 3.0, 9.0)[lane].x);",
-        "var v = vec3(one); v[lane] += lane; output[lane] = v.x * v.y * v.z * u32(lane < 3u);",
+        "var v = vec3(one); v[lane] += min(lane, 2u); output[lane] = v.x * v.y * v.z;",
     ] {
         kernel(declarations, body).input(&input).expect(&expected);
     }

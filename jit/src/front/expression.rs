@@ -146,10 +146,9 @@ impl<'a> Lowering<'a> {
             let table = self.table(words, shape);
             return self.settled(self.element(&table, index));
         }
-        let mut elements = values.chunks(self.shapes.member(shape, 1).leaf as usize).peekable();
-        let zero = |&value: &Value| build::constant(build::type_of(value), 0);
-        let zeros: Values = elements.peek().into_iter().copied().flatten().map(zero).collect();
-        Operand::Scalars((0u32..).zip(elements).fold(zeros, |other, (position, element)| {
+        let mut elements = values.chunks(self.shapes.member(shape, 1).leaf as usize);
+        let last: Values = elements.next_back().expect("no array is empty").into();
+        Operand::Scalars((0u32..).zip(elements).fold(last, |other, (position, element)| {
             let chosen = index.eq(position);
             element.iter().zip(other).map(|(&value, other)| select(chosen, value, other)).collect()
         }))

@@ -1,8 +1,9 @@
 //! Variables and pointers into them.
 //!
-//! A pointer carries whether every index on the way to it was in bounds, and that masks each
-//! access: a stray load gives zero and a stray store does nothing. Clamping the index instead
-//! would hide that neighbouring lanes use neighbouring addresses.
+//! A pointer into a buffer carries whether every index on the way to it was in bounds, and that
+//! masks each access: a stray load gives zero and a stray store does nothing. Clamping the index
+//! instead would hide that neighbouring lanes use neighbouring addresses. Any other index is
+//! clamped, as on wgpu's own backends, and the `unclamp` pass wins the speed back.
 
 use std::rc::Rc;
 
@@ -115,8 +116,7 @@ impl Place {
         starts: &[u32],
         leaf: u32,
     ) -> Vec<(Option<Bool>, Value)> {
-        let certain = build::constant_of(self.in_bounds.value()) == Some(1);
-        let when = |start: u32| (!certain).then(|| self.in_bounds & self.offset.eq(start));
+        let when = |start: u32| (starts.len() > 1).then(|| self.offset.eq(start));
         starts.iter().map(|&start| (when(start), leaves[(start + leaf) as usize])).collect()
     }
 
@@ -268,12 +268,12 @@ impl Lowering<'_> {
             let steps = || (0..count.unwrap_or(0)).map(|index| index * step.leaf);
             *starts = starts.iter().flat_map(|start| steps().map(move |by| start + by)).collect();
         }
-        Place {
-            root,
-            shape: step.shape,
-            offset: place.offset + index * place.distance(step),
-            in_bounds: place.in_bounds & index.lt(place.length(count)),
-        }
+        let (index, in_bounds) = match count {
+            Some(count) if !place.is_in_buffer() => (index.min(count - 1), place.in_bounds),
+            _ => (index, place.in_bounds & index.lt(place.length(count))),
+        };
+        let offset = place.offset + index * place.distance(step);
+        Place { root, shape: step.shape, offset, in_bounds }
     }
 
     pub(super) fn load_scalars(&self, place: &Place) -> Values {

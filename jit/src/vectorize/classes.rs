@@ -236,11 +236,18 @@ impl Analysis<'_> {
     }
 
     fn inst(&self, value: Value) -> Class {
-        let (inst, all) = (&self.function[value], self.classes.all);
-        let arg = |index: usize| self.classes.of(inst.args[index]);
+        self.classes.derive(self.function, value, |arg| self.classes.of(arg))
+    }
+}
+
+impl Classes {
+    /// The class of an instruction's result, if `of` gives those of its arguments.
+    pub fn derive(&self, function: &Function, value: Value, of: impl Fn(Value) -> Class) -> Class {
+        let (inst, all) = (&function[value], self.all);
+        let arg = |index: usize| of(inst.args[index]);
         let same_in = |run| Class { run, stride: 0, zeros: 0 };
-        let common_run = || inst.args.iter().map(|&arg| self.classes.of(arg).uniform_run()).min();
-        let constant = inst.args.get(1).and_then(|&arg| self.function.constant(arg));
+        let common_run = || inst.args.iter().map(|&arg| of(arg).uniform_run()).min();
+        let constant = inst.args.get(1).and_then(|&arg| function.constant(arg));
         match (inst.op, constant.map(|bits| bits as u32)) {
             _ if inst.ty == Type::I64 => same_in(all),
             (Op::Const(bits), _) => Class { zeros: (bits as u32).trailing_zeros(), ..same_in(all) },
@@ -255,7 +262,7 @@ impl Analysis<'_> {
                 same_in(if run >= 2 { run } else { 2 * u32::from(broadcast) })
             }
             (Op::Load(access), _) => {
-                let address = self.classes.of_address(inst.args[1], access.stride);
+                let address = self.of_address(inst.args[1], access.stride);
                 same_in(address.uniform_run().min(arg(2).uniform_run()))
             }
             (Op::Add, _) => arg(0).sum(arg(1)),

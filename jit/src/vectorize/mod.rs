@@ -6,6 +6,7 @@ mod expand;
 mod memory;
 mod predicate;
 mod pressure;
+mod unclamp;
 mod workgroup;
 
 pub(crate) use classes::{Class, Classes};
@@ -48,6 +49,7 @@ pub fn vectorize<'a>(manager: Manager<'a>, machine: Machine) -> Manager<'a> {
     }
     manager
         .apply("expand", |function| expand::run(function, machine))
+        .apply("unclamp", unclamp::run)
         .apply("memory", |function| memory::run(function, machine))
         .run(&[SIMPLIFY, DEAD_CODE])
 }

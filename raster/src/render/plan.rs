@@ -7,7 +7,10 @@ use wgpu_types::{IndexFormat, PrimitiveTopology};
 
 use super::{Arguments, RenderPass, pass::Draw};
 
-use crate::{BufferSlice, threads::{Jobs, Threads}};
+use crate::{
+    BufferSlice,
+    threads::{Jobs, Threads},
+};
 
 /// A pass with fewer primitives probably has large ones.
 const FEW: u64 = 512;
