@@ -35,8 +35,8 @@ fn shader(
                 Some((kind, stage.entry_point)),
                 stage.constants,
             )
-        })
-        .map_err(|error| PipelineError::PipelineConstants(stages, error.to_string()))?;
+            .map_err(|error| PipelineError::PipelineConstants(stages, error.to_string()))
+        })?;
         module = Arc::new(Module { ir: ir.into_owned(), info: info.into_owned() });
     }
     let entry = module
