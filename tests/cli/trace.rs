@@ -22,6 +22,7 @@ fn wgsl_is_traced_line_by_line() {
             return vec4f(sums[1], dpdx(at.x * 3), 0, 1);
         }";
     let lines = trace(&Desk::with("a.wgsl", shader), "a.wgsl --size 8x8 --pixel 4,1");
+    // The stray index is clamped, so its NaN lands in the last element.
     let expected = "5 │ @fragment fn main(@builtin(position) at: vec4f) -> @location(0) vec4f {
         │     at = (4.5, 1.5, 0.0, 1.0)
         6 │ let hit = Hit(at.x < 9, vec2i(at.xy));
@@ -49,10 +50,10 @@ fn wgsl_is_traced_line_by_line() {
         8 │ for (var i = hit.at.y; i < 3; i++) {
         │     i = 3
         11 │ return vec4f(sums[1], dpdx(at.x * 3), 0, 1);
-        │     return = (1.0, 3.0, 0.0, 1.0)
+        │     return = (NaN, 3.0, 0.0, 1.0)
         The first NaN is on line 3: sqrt
         Accesses out of bounds: 1, the first on line 9
-        Pixel 4,1 is (1.0, 3.0, 0.0, 1.0).";
+        Pixel 4,1 is (NaN, 3.0, 0.0, 1.0).";
     assert_eq!(lines, expected.lines().map(str::trim).collect::<Vec<_>>());
 }
 
