@@ -198,13 +198,14 @@ impl Float {
         (self * Self::power_of_two(exponent - third - third) * factor * factor).rounded()
     }
 
-    /// A fraction from ½ to 1, and the exponent that goes with it. Both are zero for zero.
+    /// A fraction from ½ to 1, and the exponent that goes with it. Zero, infinity and NaN stay as
+    /// they are, with an exponent of zero, so that a NaN's payload never becomes a number.
     pub fn frexp(self) -> (Self, Int) {
         let tiny = self.abs().lt(f32::MIN_POSITIVE);
         let bits = tiny.select(self * 16_777_216.0, self).cast::<Uint>();
         let exponent = bits.field(23, 8).cast::<Int>() - tiny.select(Int::from(150), 126);
         let fraction = ((bits & 0x807f_ffff) | 0.5f32.to_bits()).cast::<Self>();
-        let zero = self.eq(0.0);
-        (zero.select(self, fraction), zero.select(Int::from(0), exponent))
+        let ordinary = self.ne(0.0) & self.abs().lt(f32::INFINITY);
+        (ordinary.select(fraction, self), ordinary.select(exponent, 0))
     }
 }

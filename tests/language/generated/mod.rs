@@ -31,6 +31,15 @@ fn integer_programs_agree_with_lavapipe() {
     compare(&Gpu::lavapipe(), &[Gpu::widest()], |_| Flavour::Integer);
 }
 
+/// Programs in which a NaN's sign, which the optimiser may change, reaches `frexp`.
+#[test]
+fn a_nan_does_not_come_back_as_a_number() {
+    for seed in [509, 6352] {
+        let program = Program::generate(seed, Flavour::Everything);
+        check(seed, &program, &Gpu::unoptimized(), &Gpu::every_target());
+    }
+}
+
 fn compare(reference: &Gpu, targets: &[Gpu], flavour: fn(u64) -> Flavour) {
     let failures: Vec<(u64, Program)> = seeds()
         .map(|seed| (seed, Program::generate(seed, flavour(seed))))
