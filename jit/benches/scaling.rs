@@ -49,6 +49,9 @@ const SHAPES: &[Shape] = &[
         let steps = repeat(n, "var t# = x * y; x += t#; if x == #.0 { break; }");
         shader(&format!("loop {{ {steps} }}"))
     }),
+    ("variables and breaks", 400, |n| {
+        across_a_loop(n, "#.0", &repeat(n, "v# += x; x *= y; if x == #.0 { break; }"))
+    }),
     ("switch", 800, |n| {
         let cases = repeat(n, "case #u { var t = #.0; t += x; x = t * y; }");
         shader(&format!("switch u32(y) {{ {cases} default {{ x = y; }} }}"))

@@ -11,13 +11,13 @@ use crate::{
     x86::{self, MachineCode, Target},
 };
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Backend {
     Interpreter,
     X86(Target),
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Compiler {
     pub backend: Backend,
     /// Without it, the interpreter runs a function exactly as it was written.

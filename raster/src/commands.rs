@@ -2,7 +2,10 @@
 
 use std::sync::Arc;
 
-use crate::{BindGroup, Copy, Memory, Query, compute::Dispatch, query::Action, render::RenderPass};
+use crate::{
+    BindGroup, Copy, Memory, Query, compute::Dispatch, library::Errand, query::Action,
+    render::RenderPass,
+};
 
 #[derive(Default)]
 pub struct Commands {
@@ -19,4 +22,15 @@ pub(crate) enum Command {
     Dispatch(Dispatch),
     Render(Box<RenderPass>),
     Query(Query, Action),
+}
+
+impl Commands {
+    /// What compiles the routines that the commands are likely to need and haven't got.
+    pub(crate) fn errands(&self) -> impl Iterator<Item = Errand<'_>> {
+        self.list.iter().flat_map(|command| match command {
+            Command::Dispatch(dispatch) => Vec::from_iter(dispatch.errand()),
+            Command::Render(pass) => pass.errands(),
+            Command::Copy(_) | Command::Query(..) => Vec::new(),
+        })
+    }
 }

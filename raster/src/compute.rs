@@ -7,6 +7,7 @@ use std::{mem::offset_of, sync::Arc};
 
 use naga::{Binding, BuiltIn};
 use softlane_jit::{
+    Routine,
     dsl::{self, Ptr, Uint},
     front::{SUBGROUP_SIZE, Shader},
     ir::{Function, Lanes},
@@ -15,7 +16,7 @@ use softlane_jit::{
 use crate::{
     BufferSlice, Fault, Library,
     engine::Caller,
-    library::Lazy,
+    library::{Errand, Lazy},
     stage::{Stage, Variant},
     threads::{Jobs, Threads},
 };
@@ -56,8 +57,22 @@ struct Args {
 
 impl ComputePipeline {
     /// The workgroup must be within [`MAX_INVOCATIONS`] and [`MAX_WORKGROUP_BYTES`].
-    pub fn new(library: Arc<Library>, shader: Shader) -> Self {
-        Self { stage: Stage::new(shader), library }
+    pub fn new(library: Arc<Library>, shader: Shader) -> Arc<Self> {
+        let pipeline = Arc::new(Self { stage: Stage::new(shader), library });
+        pipeline.library.foresee(&pipeline, |pipeline| {
+            let sole = pipeline.stage.sole.iter();
+            sole.filter_map(|variant| pipeline.errand(variant)).for_each(|errand| errand());
+        });
+        pipeline
+    }
+
+    fn routine<'a>(&self, variant: &'a Variant<Lazy>) -> &'a Routine {
+        let depth = self.stage.shader.traits.depth;
+        variant.routines.get(|| self.library.compile(depth, || self.write(variant)))
+    }
+
+    fn errand<'a>(&'a self, variant: &'a Variant<Lazy>) -> Option<Errand<'a>> {
+        variant.routines.errand(|| self.routine(variant))
     }
 
     fn invocations(&self) -> u32 {
@@ -114,6 +129,10 @@ pub(crate) fn subgroup_input(binding: &Binding) -> Vec<Uint> {
 }
 
 impl Dispatch {
+    pub fn errand(&self) -> Option<Errand<'_>> {
+        self.pipeline.errand(&self.variant)
+    }
+
     /// # Safety
     ///
     /// As for [`crate::Engine::execute`].
@@ -132,10 +151,7 @@ impl Dispatch {
             return Ok(());
         }
         let (pipeline, traits) = (&self.pipeline, self.pipeline.stage.shader.traits);
-        let routine = self.variant.routines.get_or_init(|| {
-            pipeline.library.compile(traits.depth, || pipeline.write(&self.variant))
-        });
-
+        let routine = pipeline.routine(&self.variant);
         let [width, height, depth] = counts.map(|count| count as usize);
         let total = width * height * depth;
         let work =

@@ -1,16 +1,15 @@
 //! Copies and clears. Each is a box of rows, and large ones are shared among the threads.
 
-use std::{convert::Infallible, sync::Arc};
+use std::sync::Arc;
 
 use crate::{
-    Aspect, BufferSlice, Memory, Texture,
-    format::decode_block,
-    texture::Plane,
-    threads::{Jobs, Threads},
+    Aspect, BufferSlice, Memory, Texture, format::decode_block, texture::Plane, threads::Threads,
 };
 
 /// A thread takes about so much at a time, and less isn't worth waking one for.
 const BYTES_PER_JOB: usize = 512 << 10;
+
+const PAGE: usize = 4096;
 
 /// A corner of a box of texels. The third coordinate is a layer or a depth.
 pub struct Region {
@@ -178,17 +177,23 @@ unsafe fn copy_bytes(from: Option<&BufferSlice>, to: &BufferSlice, threads: &Thr
         };
         match source {
             Some(source) => target.copy_from_slice(source),
-            None => target.fill(0),
+            None => target.chunks_mut(PAGE).for_each(zero),
         }
     });
+}
+
+/// wgpu clears every new buffer, and programs make them with room to spare. A page that is only
+/// read takes no memory.
+fn zero(page: &mut [u8]) {
+    if *page != [0; PAGE][..page.len()] {
+        page.fill(0);
+    }
 }
 
 /// Runs `work` for each of `count` items that are about `bytes` of work each.
 fn share(threads: &Threads, count: usize, bytes: usize, work: impl Fn(usize) + Sync) {
     let per_job = (BYTES_PER_JOB / bytes.max(1)).max(1);
-    let jobs = Jobs::new(count.div_ceil(per_job));
-    let Ok(()) = threads.each(0..threads.count().min(jobs.end()), |_| {
-        jobs.claim().flat_map(|job| job * per_job..count.min((job + 1) * per_job)).for_each(&work);
-        Ok::<(), Infallible>(())
+    threads.for_each(count.div_ceil(per_job), |job| {
+        (job * per_job..count.min((job + 1) * per_job)).for_each(&work);
     });
 }

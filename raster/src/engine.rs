@@ -1,7 +1,6 @@
 //! Runs recorded commands.
 
 use std::{
-    num::NonZeroUsize,
     sync::Arc,
     time::{Duration, Instant},
 };
@@ -9,10 +8,9 @@ use std::{
 use softlane_jit::{Context, Routine, Stopped, with_ieee_floats};
 
 use crate::{
-    Commands, OutOfMemory,
+    Commands, Library, OutOfMemory,
     commands::Command,
     render::{Renderer, Renderers},
-    threads::Threads,
     watchdog::Watchdog,
 };
 
@@ -52,7 +50,7 @@ impl Caller {
 
 /// A queue's threads and their working memory.
 pub struct Engine {
-    threads: Threads,
+    library: Arc<Library>,
     callers: Vec<Caller>,
     renderers: Renderers,
     epoch: Instant,
@@ -61,17 +59,18 @@ pub struct Engine {
 impl Engine {
     /// `timeout` is how long one workgroup, or one vector of vertices or pixels, may run. Zero is
     /// for no limit.
-    pub fn new(threads: NonZeroUsize, timeout: Duration) -> Self {
-        let contexts: Vec<Context> = (0..threads.get()).map(|_| Context::default()).collect();
+    pub fn new(library: Arc<Library>, timeout: Duration) -> Self {
+        let threads = library.threads.count();
+        let contexts: Vec<Context> = (0..threads).map(|_| Context::default()).collect();
         let watchdog =
             Arc::new(Watchdog::new(timeout, contexts.iter().map(Context::timer).collect()));
         Self {
-            threads: Threads::new(threads),
+            library,
             callers: contexts
                 .into_iter()
                 .map(|context| Caller { context, watchdog: watchdog.clone() })
                 .collect(),
-            renderers: Renderers::new(threads.get()),
+            renderers: Renderers::new(threads),
             epoch: Instant::now(),
         }
     }
@@ -80,9 +79,25 @@ impl Engine {
     ///
     /// The commands must be valid by WebGPU's rules, and nothing else may be using what they write.
     /// What those rules leave to run time, such as indices and indirect arguments, may be anything.
-    pub unsafe fn execute(&mut self, commands: &Commands) -> Result<(), Fault> {
+    pub unsafe fn execute<'a>(
+        &mut self,
+        mut submission: impl Iterator<Item = &'a Commands> + Clone,
+    ) -> Result<(), Fault> {
+        with_ieee_floats(|| {
+            // Left to first use, one routine would follow another while the other threads waited.
+            let errands: Vec<_> = submission.clone().flat_map(Commands::errands).collect();
+            self.library.threads.for_each(errands.len(), |index| errands[index]());
+            // SAFETY: the caller's promise is the same.
+            submission.try_for_each(|commands| unsafe { self.run(commands) })
+        })
+    }
+
+    /// # Safety
+    ///
+    /// As for [`Self::execute`].
+    unsafe fn run(&mut self, commands: &Commands) -> Result<(), Fault> {
         let (threads, callers, tables) =
-            (&self.threads, &mut self.callers[..], &commands.tables[..]);
+            (&self.library.threads, &mut self.callers[..], &commands.tables[..]);
         let run = |command: &Command| {
             // SAFETY: each of these asks for no more than the caller has promised.
             unsafe {
@@ -97,6 +112,6 @@ impl Engine {
             }
             Ok(())
         };
-        with_ieee_floats(|| commands.list.iter().try_for_each(run))
+        commands.list.iter().try_for_each(run)
     }
 }

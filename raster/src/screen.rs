@@ -71,8 +71,8 @@ impl Screen {
 
 fn convert_row(format: TextureFormat) -> Function {
     // A window takes its values for sRGB whatever the format says, so no curve is applied.
-    let [from, to] = [format.remove_srgb_suffix(), TextureFormat::Bgra8Unorm]
-        .map(|format| Layout::of_texture(format).expect("a screen's formats are supported"));
+    let [from, to] =
+        [format.remove_srgb_suffix(), TextureFormat::Bgra8Unorm].map(Layout::of_texture);
     dsl::function("present", Lanes::Free, |row| {
         let texels: Ptr = row.field(offset_of!(Row, texels));
         let pixels: Ptr = row.field(offset_of!(Row, pixels));

@@ -50,7 +50,7 @@ pub(crate) struct Stage<R> {
     /// What the table depends on.
     pub inputs: Inputs,
     /// The only variant, if there is nothing to assume.
-    sole: Option<Arc<Variant<R>>>,
+    pub sole: Option<Arc<Variant<R>>>,
     variants: Cache<Assumptions, Variant<R>>,
 }
 

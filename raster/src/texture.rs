@@ -97,7 +97,7 @@ impl Texture {
     /// larger texture is refused if they are to.
     pub fn new(shape: TextureShape, for_shaders: bool) -> Result<Self, OutOfMemory> {
         let format = shape.format;
-        let layout = Layout::of_texture(format).expect("only supported formats are offered");
+        let layout = Layout::of_texture(format);
         let main = Plane::new(&shape, layout.bytes(), (1, 1))?;
         if for_shaders && main.memory.size() as u64 > MAX_ALLOCATION {
             log::error!("a texture that shaders use can't exceed {MAX_ALLOCATION} bytes");
@@ -145,7 +145,7 @@ impl View {
         layers: Range<u32>,
     ) -> Self {
         let layout = match aspect {
-            Aspect::Main => Layout::of_texture(format).expect("only supported formats are offered"),
+            Aspect::Main => Layout::of_texture(format),
             Aspect::Stencil => Layout::STENCIL,
         };
         let (level, layer) = (levels.start, layers.start);

@@ -1,6 +1,7 @@
 //! Spreads work over the calling thread and a pool that all devices share.
 
 use std::{
+    convert::Infallible,
     num::NonZeroUsize,
     panic::{AssertUnwindSafe, catch_unwind, resume_unwind},
     sync::{
@@ -18,7 +19,7 @@ const PATIENCE: Duration = Duration::from_micros(200);
 
 pub(crate) struct Threads {
     count: NonZeroUsize,
-    /// Started on first need. `None` if the system gave no threads.
+    /// Started on first need. `None` if one thread is all, or the system gave no more.
     pool: OnceLock<Option<Arc<ThreadPool>>>,
 }
 
@@ -29,6 +30,28 @@ impl Threads {
 
     pub fn count(&self) -> usize {
         self.count.get()
+    }
+
+    fn pool(&self) -> Option<&ThreadPool> {
+        let others = self.count() - 1;
+        self.pool.get_or_init(|| (others > 0).then(|| shared_pool(others))?).as_deref()
+    }
+
+    /// Leaves `work` to another thread, or undone if there is none. It must be work that is done
+    /// again where it is needed, since a panic only ends it.
+    pub fn in_background(&self, work: impl FnOnce() + Send + 'static) {
+        if let Some(pool) = self.pool() {
+            pool.spawn(|| drop(catch_unwind(AssertUnwindSafe(|| with_ieee_floats(work)))));
+        }
+    }
+
+    /// Runs `work` for each of `count` items, side by side.
+    pub fn for_each(&self, count: usize, work: impl Fn(usize) + Sync) {
+        let jobs = Jobs::new(count);
+        let Ok(()) = self.each(0..self.count().min(count), |_| {
+            jobs.claim().for_each(&work);
+            Ok::<(), Infallible>(())
+        });
     }
 
     /// Runs `work` on the first of `states`, and on as many of the others, side by side, as threads
@@ -42,8 +65,7 @@ impl Threads {
         let mut states = states.into_iter();
         let Some(own) = states.next() else { return Ok(()) };
         let others: Vec<S> = states.collect();
-        let start = || self.pool.get_or_init(|| shared_pool(self.count() - 1)).as_ref();
-        let Some(pool) = others.first().and_then(|_| start()) else { return work(own) };
+        let Some(pool) = others.first().and_then(|_| self.pool()) else { return work(own) };
 
         let (helpers, others, outcomes) =
             (others.len(), Mutex::new(others), Mutex::new(Vec::new()));

@@ -1,6 +1,6 @@
 //! What Softlane offers. Frameworks turn on all that they are offered, so all of it must work.
 
-use std::{sync::Arc, time::Instant};
+use std::time::Instant;
 
 use softlane_jit::front::SUBGROUP_SIZE;
 use softlane_raster::{self as raster, Library};
@@ -106,14 +106,15 @@ impl hal::Adapter for Adapter {
 
     unsafe fn open(
         &self,
-        _: Features,
+        features: Features,
         limits: &Limits,
         _: &wgpu::MemoryHints,
     ) -> Result<hal::OpenDevice<Api>, hal::DeviceError> {
         log::info!("RENDERER={}", self.settings.name);
-        let library = Arc::new(Library::new(self.settings.compiler, self.settings.journal.clone()));
-        let queue = Queue::new(raster::Engine::new(self.settings.threads, self.settings.timeout));
-        Ok(hal::OpenDevice { device: Device { library, limits: limits.clone() }, queue })
+        let Settings { compiler, threads, timeout, ref journal, .. } = self.settings;
+        let library = Library::new(compiler, threads, journal.clone());
+        let queue = Queue::new(raster::Engine::new(library.clone(), timeout));
+        Ok(hal::OpenDevice { device: Device { library, features, limits: limits.clone() }, queue })
     }
 
     unsafe fn texture_format_capabilities(&self, format: TextureFormat) -> Can {

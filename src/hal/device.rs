@@ -19,6 +19,7 @@ use super::{Api, encoder::Encoder, methods, queue::Queue, resources::*};
 
 pub(super) struct Device {
     pub library: Arc<Library>,
+    pub features: wgpu::Features,
     pub limits: wgpu::Limits,
 }
 
@@ -110,7 +111,7 @@ impl hal::Device for Device {
         &self,
         _: &hal::CommandEncoderDescriptor<Queue>,
     ) -> Made<Encoder> {
-        Ok(Encoder::new(self.library.clone()))
+        Ok(Encoder::new(self.library.clone(), self.features))
     }
 
     unsafe fn create_bind_group_layout(
@@ -178,14 +179,14 @@ impl hal::Device for Device {
         &self,
         descriptor: &hal::RenderPipelineDescriptor<Nothing, ShaderModule, Nothing>,
     ) -> Result<RenderPipeline, PipelineError> {
-        Ok(RenderPipeline(Arc::new(self.render_pipeline(descriptor)?)))
+        Ok(RenderPipeline(self.render_pipeline(descriptor)?))
     }
 
     unsafe fn create_compute_pipeline(
         &self,
         descriptor: &hal::ComputePipelineDescriptor<Nothing, ShaderModule, Nothing>,
     ) -> Result<ComputePipeline, PipelineError> {
-        Ok(ComputePipeline(Arc::new(self.compute_pipeline(&descriptor.stage)?)))
+        Ok(ComputePipeline(self.compute_pipeline(&descriptor.stage)?))
     }
 
     unsafe fn create_query_set(

@@ -15,14 +15,15 @@ use super::{Api, device::aspect, methods, resources::*};
 
 pub(super) struct Encoder {
     library: Arc<Library>,
+    features: wgpu::Features,
     recorder: Recorder,
     /// The timestamp to take when the open pass ends.
     end_of_pass: Option<Query>,
 }
 
 impl Encoder {
-    pub fn new(library: Arc<Library>) -> Self {
-        Self { library, recorder: Recorder::default(), end_of_pass: None }
+    pub fn new(library: Arc<Library>, features: wgpu::Features) -> Self {
+        Self { library, features, recorder: Recorder::default(), end_of_pass: None }
     }
 
     fn begin_pass(&mut self, timestamps: &Option<hal::PassTimestampWrites<QuerySet>>) {
@@ -69,7 +70,9 @@ impl Encoder {
         };
         let records = buffer.slice(offset, record as u64 * u64::from(most));
         let count = count.map(|(buffer, offset)| buffer.slice(offset, 4));
-        self.recorder.draw(DrawCall { indexed, arguments: Arguments::Indirect { records, count } });
+        let any_instance = self.features.contains(wgpu::Features::INDIRECT_FIRST_INSTANCE);
+        let arguments = Arguments::Indirect { records, count, any_instance };
+        self.recorder.draw(DrawCall { indexed, arguments });
     }
 }
 
@@ -125,7 +128,7 @@ impl hal::CommandEncoder for Encoder {
     }
 
     unsafe fn discard_encoding(&mut self) {
-        *self = Self::new(self.library.clone());
+        *self = Self::new(self.library.clone(), self.features);
     }
 
     unsafe fn end_encoding(&mut self) -> Result<CommandBuffer, DeviceError> {

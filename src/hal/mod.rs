@@ -22,7 +22,9 @@ pub(crate) fn instance(settings: Result<Settings, OptionsError>) -> wgpu::Instan
     // SAFETY: the instance is new, and nothing else has it.
     let mut global = unsafe { Global::from_hal_instance::<Api>("wgpu", Instance(settings.ok())) };
     // `Instance::from_hal` would be shorter, but leaves no way to set the flags.
-    global.instance.flags = wgpu::InstanceFlags::from_env_or_default();
+    // The engine checks indirect arguments itself, which spares each device two pipelines.
+    let flags = wgpu::InstanceFlags::default() - wgpu::InstanceFlags::VALIDATION_INDIRECT_CALL;
+    global.instance.flags = flags.with_env();
     // SAFETY: as above.
     unsafe { wgpu::Instance::from_core(std::mem::take(&mut global.instance)) }
 }

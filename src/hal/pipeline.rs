@@ -1,5 +1,5 @@
-//! Creates pipelines. Their code is compiled at the first draw, which can't fail, so whatever can't
-//! be compiled is refused here.
+//! Creates pipelines. Their code may be compiled as late as the first draw, which can't fail, so
+//! whatever can't be compiled is refused here.
 
 use std::sync::Arc;
 
@@ -52,7 +52,7 @@ impl Device {
     pub(super) fn compute_pipeline(
         &self,
         stage: &hal::ProgrammableStage<ShaderModule>,
-    ) -> Result<raster::ComputePipeline, PipelineError> {
+    ) -> Result<Arc<raster::ComputePipeline>, PipelineError> {
         let (shader, limits) = (shader(stage, ShaderStage::Compute)?, &self.limits);
         // wgpu-core checks a size that has no overrides, and its own shaders are exempt: they run
         // even on a device whose limits allow no compute.
@@ -88,7 +88,7 @@ impl Device {
     pub(super) fn render_pipeline(
         &self,
         descriptor: &hal::RenderPipelineDescriptor<Nothing, ShaderModule, Nothing>,
-    ) -> Result<raster::RenderPipeline, PipelineError> {
+    ) -> Result<Arc<raster::RenderPipeline>, PipelineError> {
         let hal::VertexProcessor::Standard { vertex_buffers, vertex_stage } =
             &descriptor.vertex_processor
         else {

@@ -29,7 +29,7 @@ impl hal::Queue for Queue {
     ) -> Result<(), DeviceError> {
         let mut engine = self.0.lock().map_err(|_| DeviceError::Lost)?;
         // SAFETY: wgpu-core has validated the commands, and no buffer that they use is mapped.
-        let run = || buffers.iter().try_for_each(|buffer| unsafe { engine.execute(&buffer.0) });
+        let run = || unsafe { engine.execute(buffers.iter().map(|buffer| &buffer.0)) };
         let outcome = catch_unwind(AssertUnwindSafe(run));
         // The fence advances even for a lost device: wgpu panics if waiting fails.
         fence.0.store(value, Ordering::Release);

@@ -66,7 +66,21 @@ pub(crate) struct Builder {
 
 /// Runs `body` to fill in `header`. Reaching the end of `body` returns from the function.
 pub(crate) fn build(header: Function, mode: Mode, body: impl FnOnce()) -> Function {
-    let capacity = header.insts.values().len().max(256);
+    build_with_room(header, mode, 256, body)
+}
+
+/// [`build`] for a pass, whose result is about as long as the `old` function.
+pub(crate) fn rebuild(old: &Function, header: Function, body: impl FnOnce()) -> Function {
+    build_with_room(header, Mode::Optimize, old.insts.len() * 9 / 8, body)
+}
+
+fn build_with_room(
+    mut header: Function,
+    mode: Mode,
+    capacity: usize,
+    body: impl FnOnce(),
+) -> Function {
+    header.insts.reserve(capacity);
     let builder = Builder {
         function: header,
         mode,

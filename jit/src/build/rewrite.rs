@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 
-use super::{Mode, branch, build, emit, is_reachable, jump, repeat, scope, set_span};
+use super::{branch, emit, is_reachable, jump, rebuild, repeat, scope, set_span};
 use crate::ir::{End, Function, Label, Node, Region, Value, Values};
 
 /// The function being copied, and what its values and labels have become.
@@ -32,7 +32,7 @@ pub(crate) trait Rewrite<'f>: Sized {
     /// Copies the whole function into `header`.
     fn rewrite_into(mut self, header: Function) -> Function {
         let function = self.source().function;
-        build(header, Mode::Optimize, || self.region(&function.body))
+        rebuild(function, header, || self.region(&function.body))
     }
 
     fn rewrite(mut self) -> Function {

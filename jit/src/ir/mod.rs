@@ -134,7 +134,6 @@ impl Function {
         Self {
             scratch: self.scratch,
             data: self.data.clone(),
-            insts: PrimaryMap::with_capacity(self.insts.len()),
             ..Self::new(self.name.clone(), self.lanes)
         }
     }

@@ -4,6 +4,7 @@
 
 mod arrays;
 mod dead_code;
+mod params;
 mod reach;
 mod simplify;
 mod ssa;
@@ -22,10 +23,14 @@ pub struct Pass {
 }
 
 pub const SSA: Pass = Pass { name: "ssa", run: ssa::run };
+pub const PARAMS: Pass = Pass { name: "params", run: params::run };
 pub const SIMPLIFY: Pass = Pass { name: "simplify", run: simplify::run };
 pub const DEAD_CODE: Pass = Pass { name: "dead-code", run: dead_code::run };
 pub const UNROLL: Pass = Pass { name: "unroll", run: unroll::run };
 pub const ARRAYS: Pass = Pass { name: "arrays", run: arrays::run };
+
+/// What follows the front end, and any pass that makes variables.
+pub(crate) const TIDY: [Pass; 4] = [SSA, PARAMS, DEAD_CODE, SIMPLIFY];
 
 /// Is told of each pass: its name, its time and its result.
 pub type Observer<'a> = &'a mut dyn FnMut(&'static str, Duration, &Function);
@@ -59,11 +64,10 @@ impl<'a> Manager<'a> {
 
     /// Everything that is worth doing before the number of lanes is known.
     pub fn optimize(self) -> Self {
-        let manager = self.run(&[SSA, DEAD_CODE, SIMPLIFY, UNROLL]);
+        let manager = self.run(&TIDY).run(&[UNROLL]);
         let has_arrays =
             manager.function.insts.values().any(|inst| matches!(inst.op, Op::Array(_)));
-        let arrays: &[Pass] = if has_arrays { &[ARRAYS, SSA, DEAD_CODE, SIMPLIFY] } else { &[] };
-        manager.run(arrays).run(&[DEAD_CODE])
+        if has_arrays { manager.run(&[ARRAYS]).run(&TIDY) } else { manager }.run(&[DEAD_CODE])
     }
 
     pub fn function(&self) -> &Function {

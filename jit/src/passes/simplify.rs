@@ -1,5 +1,5 @@
 //! Simplifies control flow: drops scopes that nothing jumps out of early and loops that don't
-//! repeat, turns small conditionals into selects, and finds loop parameters that never change.
+//! repeat, and turns small conditionals into selects.
 
 use super::structure::{self, Constructs};
 use crate::{
@@ -84,14 +84,6 @@ impl<'f> Rewrite<'f> for Simplify<'f> {
             self.source.bind_params(label, &first);
             return self.region(body);
         }
-        build::repeat(&first, |new, mut params| {
-            let unchanged = self.source.function.params[label].iter().zip(&body.end.args);
-            for (index, _) in unchanged.enumerate().filter(|(_, (param, next))| param == next) {
-                params[index] = first[index];
-            }
-            self.source.labels[label] = new;
-            self.source.bind_params(label, &params);
-            self.region(body);
-        });
+        self.copy_loop(label, &first, body);
     }
 }

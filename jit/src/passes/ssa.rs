@@ -1,17 +1,28 @@
 //! Turns variables into values. A label gains a parameter for each variable that its construct
 //! sets and doesn't keep to itself.
+//!
+//! Each jump passes every parameter, so where there are very many of both, the variables go to
+//! memory instead. They would only be spilled.
 
 use cranelift_entity::SecondaryMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::reach::{Reach, reaches};
+use super::{
+    arrays::MAX_VARIABLES,
+    reach::{Reach, reaches},
+    structure,
+};
 use crate::{
     build::{
         self,
         rewrite::{Rewrite, Source},
     },
-    ir::{Function, Label, Node, Op, Region, Value, Values},
+    dsl::{Bool, Scalar, Uint},
+    ir::{Function, Label, Node, Op, Region, Type, Value, Values},
 };
+
+/// With no more jumps than this, a label may have any number of parameters.
+const FEW_JUMPS: u32 = 8;
 
 pub(super) fn run(function: Function) -> Function {
     let mut sets = Sets {
@@ -22,7 +33,31 @@ pub(super) fn run(function: Function) -> Function {
         by_label: SecondaryMap::new(),
     };
     sets.region(&function.body);
-    Ssa { source: Source::new(&function), sets: &sets.by_label, history: Vec::new() }.rewrite()
+    let mut sets = sets.by_label;
+    let homes = take_crowded(&function, &mut sets);
+    build::rebuild(&function, function.header(), || {
+        let array = (!homes.is_empty()).then(|| build::lasting_array(homes.len() as u32));
+        let source = Source::new(&function);
+        Ssa { source, sets: &sets, history: Vec::new(), array, homes }.region(&function.body);
+    })
+}
+
+/// Takes out of `sets` the variables that go to memory, and numbers them.
+fn take_crowded(
+    function: &Function,
+    sets: &mut SecondaryMap<Label, Vec<Value>>,
+) -> FxHashMap<Value, u32> {
+    let (mut homes, constructs) = (FxHashMap::default(), structure::constructs(function));
+    for (label, variables) in sets.iter() {
+        if variables.len() > MAX_VARIABLES as usize && constructs[label].jumps > FEW_JUMPS {
+            for &variable in variables {
+                let next = homes.len() as u32;
+                homes.entry(variable).or_insert(next);
+            }
+        }
+    }
+    sets.values_mut().for_each(|set| set.retain(|variable| !homes.contains_key(variable)));
+    homes
 }
 
 /// Finds the variables that each construct sets.
@@ -73,11 +108,33 @@ struct Ssa<'f> {
     sets: &'f SecondaryMap<Label, Vec<Value>>,
     /// Each change, with the value before it, so that an `if` can be undone.
     history: Vec<(Value, Value)>,
+    /// Where the variables in memory are, and each one's index there.
+    array: Option<Value>,
+    homes: FxHashMap<Value, u32>,
 }
 
 impl Ssa<'_> {
     fn set(&mut self, variable: Value, value: Value) {
         self.history.push((variable, std::mem::replace(&mut self.source.values[variable], value)));
+    }
+
+    /// Does what `old` does, if that is to a variable in memory.
+    fn in_memory(&mut self, old: Value) -> Option<Value> {
+        let (array, inst) = (self.array?, &self.source.function[old]);
+        let (variable, written) = match inst.op {
+            Op::Declare => (old, Some(inst.args[0])),
+            Op::Set => (inst.args[0], Some(inst.args[1])),
+            Op::Get => (inst.args[0], None),
+            _ => return None,
+        };
+        let place =
+            [array, Uint::from(*self.homes.get(&variable)?).value(), Bool::from(true).value()];
+        Some(match written.map(|value| Uint::from_value(self.source.values[value])) {
+            Some(word) => {
+                build::emit(Op::Write, Type::Unit, &[&place[..], &[word.value()]].concat())
+            }
+            None => Uint::wrap(build::emit(Op::Read, Type::I32, &place)).to_value(inst.ty),
+        })
     }
 
     fn arguments(&mut self, label: Label, args: &[Value]) -> Values {
@@ -99,6 +156,9 @@ impl<'f> Rewrite<'f> for Ssa<'f> {
     }
 
     fn inst(&mut self, old: Value) -> Value {
+        if let Some(result) = self.in_memory(old) {
+            return result;
+        }
         let inst = &self.source.function[old];
         match inst.op {
             Op::Declare | Op::Get => self.value(inst.args[0]),

@@ -27,7 +27,7 @@ pub(super) fn run(function: Function) -> Function {
     }
     let allowance = MIN_ALLOWANCE.max(function.insts.len() as u32);
     let unrolled = Unroll { source: Source::new(&function), allowance }.rewrite();
-    super::simplify::run(super::dead_code::run(unrolled))
+    super::simplify::run(super::dead_code::run(super::params::run(unrolled)))
 }
 
 struct Unroll<'f> {

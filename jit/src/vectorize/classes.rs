@@ -103,6 +103,11 @@ impl Classes {
         self.of(offset).sum(Class { run: self.all, stride: stride as u32, zeros: 32 })
     }
 
+    /// Whether lanes ever go different ways.
+    pub fn diverges(&self) -> bool {
+        !self.divergent.is_empty()
+    }
+
     /// Whether some lanes may wait at the label while others are still on their way.
     pub fn is_divergent(&self, label: Label) -> bool {
         self.divergent.contains(label)

@@ -4,13 +4,24 @@ use super::Machine;
 use crate::{
     build::{self, rewrite::map_insts},
     dsl::{self, Bool, Float, Int, Ptr, Scalar, Uint, Word},
-    ir::{Function, Op, Type},
+    ir::{Function, Inst, Op, Type},
 };
 
 pub fn run(function: Function, machine: Machine) -> Function {
+    let is_lacking = |inst: &Inst| match inst.op {
+        Op::Array(_) | Op::Read | Op::Write | Op::UDiv => true,
+        Op::Shl | Op::Shr | Op::Sar => {
+            inst.ty == Type::I32 && function.constant(inst.args[1]).is_none()
+        }
+        Op::ToHalf | Op::FromHalf => !machine.half_conversions,
+        _ => false,
+    };
+    if !function.insts.values().any(is_lacking) {
+        return function;
+    }
     let lanes = function.lanes.padded();
     map_insts(&function, function.header(), |value, args| {
-        let inst = &function[value];
+        let inst = Some(&function[value]).filter(|inst| is_lacking(inst))?;
         let arg = |index: usize| Uint::wrap(args[index]);
         // A private array keeps each word's lanes together, so a uniform index is a vector access.
         let element = || {
@@ -24,9 +35,7 @@ pub fn run(function: Function, machine: Machine) -> Function {
                 args[3]
             }
             Op::UDiv => divide(arg(0), arg(1)).value(),
-            Op::Shl | Op::Shr | Op::Sar
-                if inst.ty == Type::I32 && build::constant_of(args[1]).is_none() =>
-            {
+            Op::Shl | Op::Shr | Op::Sar => {
                 let shift = |x: Uint, by: Uint| {
                     Uint::wrap(build::emit(inst.op, Type::I32, &[x.value(), by.value()]))
                 };
@@ -36,8 +45,8 @@ pub fn run(function: Function, machine: Machine) -> Function {
                     false => [1, 2, 4, 8, 16].into_iter().fold(arg(0), step).value(),
                 }
             }
-            Op::ToHalf if !machine.half_conversions => to_half(Float::wrap(args[0]).cast()).value(),
-            Op::FromHalf if !machine.half_conversions => from_half(arg(0)).value(),
+            Op::ToHalf => to_half(Float::wrap(args[0]).cast()).value(),
+            Op::FromHalf => from_half(arg(0)).value(),
             _ => return None,
         })
     })

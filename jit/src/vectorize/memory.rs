@@ -18,8 +18,11 @@ const MAX_SCALARIZED: u32 = 6;
 /// The most vectors that a loop over lanes holds: an offset and four words.
 const STAGED_VECTORS: u32 = 5;
 
+/// A stray load with a displacement up to this reads zeros just as far into a table of them.
+const ZEROS: i32 = 256;
+
 pub fn run(function: Function, machine: Machine) -> Function {
-    build::build(function.header(), build::Mode::Optimize, || {
+    build::rebuild(&function, function.header(), || {
         let lanes = function.lanes.padded();
         let mut lowering = Lowering {
             source: Source::new(&function),
@@ -27,7 +30,7 @@ pub fn run(function: Function, machine: Machine) -> Function {
             machine,
             lanes,
             stage: Ptr::scratch(4 * lanes * STAGED_VECTORS),
-            zeros: Ptr::data(&[0; 4]),
+            zeros: Ptr::data(&[0; ZEROS as usize / 4 + 4]),
             words: Default::default(),
         };
         lowering.region(&function.body);
@@ -157,8 +160,11 @@ impl Lowering<'_> {
         if request.is_unmasked() || self.is_masked_move(request) {
             load(request.memory)
         } else if request.uniform_address && request.uniform_mask {
-            let offset = mask.select(offset + access.displacement as u32, 0);
-            let access = Access { displacement: 0, ..access };
+            // The members of a structure then share both selects.
+            let displacement =
+                if (0..=ZEROS).contains(&access.displacement) { access.displacement } else { 0 };
+            let offset = mask.select(offset + (access.displacement - displacement) as u32, 0);
+            let access = Access { displacement, ..access };
             load(Memory { access, ..mask.select(base, self.zeros).at(offset) })
         } else if request.is_affine() {
             build::scope(vec![ty; count], |end| {
@@ -193,7 +199,7 @@ impl Lowering<'_> {
             dsl::when(mask.any(), || store(request.unmasked()));
         } else if is_move {
             dsl::if_else(mask.all(), || store(request.unmasked()), || store(request.memory));
-        } else if request.is_affine() {
+        } else if request.is_affine() || values.len() == 1 {
             dsl::if_else(mask.all(), || store(request.unmasked()), by_lane);
         } else {
             by_lane();

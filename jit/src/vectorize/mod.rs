@@ -16,8 +16,8 @@ pub use {
 };
 
 use crate::{
-    ir::Lanes,
-    passes::{DEAD_CODE, Manager, SIMPLIFY, SSA},
+    ir::{Lanes, Op},
+    passes::{DEAD_CODE, Manager, TIDY},
 };
 
 /// What the vectorizer needs to know of a back end.
@@ -38,18 +38,18 @@ pub struct Machine {
 pub fn vectorize<'a>(manager: Manager<'a>, machine: Machine) -> Manager<'a> {
     let lanes = pressure::choose_lanes(manager.function(), machine);
     let is_workgroup = matches!(manager.function().lanes, Lanes::Workgroup(_));
-    let mut manager = manager
-        .apply("predicate", |function| predicate::run(function, lanes))
-        .run(&[SSA, DEAD_CODE]);
+    let mut manager = tidy(manager.apply("predicate", |function| predicate::run(function, lanes)));
     if is_workgroup {
-        manager = manager
-            .run(&[SIMPLIFY, DEAD_CODE])
-            .apply("workgroup", |function| workgroup::run(function, lanes))
-            .run(&[SSA, DEAD_CODE]);
+        manager = tidy(manager.apply("workgroup", |function| workgroup::run(function, lanes)));
     }
     manager
         .apply("expand", |function| expand::run(function, machine))
         .apply("unclamp", unclamp::run)
         .apply("memory", |function| memory::run(function, machine))
-        .run(&[SIMPLIFY, DEAD_CODE])
+        .run(&[DEAD_CODE])
+}
+
+fn tidy(manager: Manager) -> Manager {
+    let has_variables = manager.function().insts.values().any(|inst| inst.op == Op::Declare);
+    if has_variables { manager.run(&TIDY) } else { manager }.run(&[DEAD_CODE])
 }

@@ -11,7 +11,7 @@ use super::Classes;
 use crate::{
     build::{
         self,
-        rewrite::{Rewrite, Source},
+        rewrite::{Rewrite, Source, map_insts},
     },
     dsl::{self, Bool, Exit, Scalar, Var},
     ir::{Function, Label, Lanes, Node, Op, Region, Type, Value, Values},
@@ -25,14 +25,23 @@ pub fn run(mut function: Function, lanes: u32) -> Function {
     if function.lanes == Lanes::Free {
         function.lanes = Lanes::Fixed(lanes);
     }
-    build::build(function.header(), build::Mode::Optimize, || {
-        let first = match function.lanes {
-            Lanes::Workgroup(count) if !count.is_multiple_of(lanes) => dsl::lane().lt(count),
-            _ => true.into(),
-        };
+    let classes = Classes::new(&function);
+    let padded = match function.lanes {
+        Lanes::Workgroup(count) if !count.is_multiple_of(lanes) => Some(count),
+        _ => None,
+    };
+    if padded.is_none() && !classes.diverges() {
+        return map_insts(&function, function.header(), |value, _| match function[value].op {
+            Op::Active => Some(Bool::from(true).value()),
+            Op::Lanes => Some(build::constant(Type::I32, lanes.into())),
+            _ => None,
+        });
+    }
+    build::rebuild(&function, function.header(), || {
+        let first = padded.map_or(true.into(), |count| dsl::lane().lt(count));
         let mut predicate = Predicate {
             source: Source::new(&function),
-            classes: Classes::new(&function),
+            classes,
             constructs: structure::constructs(&function),
             lanes,
             executing: Var::new(first),

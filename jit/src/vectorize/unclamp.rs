@@ -9,7 +9,7 @@ use crate::{
         rewrite::{Rewrite, Source},
     },
     dsl::{Bool, Scalar, Uint},
-    ir::{Access, Function, Op, Type, Value},
+    ir::{Access, Function, Op, Step, Type, Value},
 };
 
 /// How many operations deep in an offset a clamp is looked for.
@@ -19,7 +19,12 @@ pub fn run(function: Function) -> Function {
     if !function.insts.values().any(|inst| is_clamp(inst.op)) {
         return function;
     }
-    Unclamp { source: Source::new(&function), classes: Classes::new(&function) }.rewrite()
+    let unclamp = Unclamp { source: Source::new(&function), classes: Classes::new(&function) };
+    let mut gains = false;
+    function.body.walk(&mut |step| {
+        gains |= matches!(step, Step::Inst(value) if unclamp.would_be_consecutive(value));
+    });
+    if gains { unclamp.rewrite() } else { function }
 }
 
 fn is_clamp(op: Op) -> bool {
@@ -39,6 +44,16 @@ enum Making {
 }
 
 impl Unclamp<'_> {
+    fn would_be_consecutive(&self, access: Value) -> bool {
+        let inst = &self.source.function[access];
+        let (Op::Load(shape) | Op::Store(shape)) = inst.op else { return false };
+        let hoped = self.class_unclamped(inst.args[1], DEPTH);
+        (shape.size, shape.count, shape.stride) == (4, 1, 0)
+            && self.classes.of(inst.args[1]).run < 2
+            && hoped.run >= 2
+            && hoped.stride == 4
+    }
+
     fn making(&self, value: Value, depth: u32) -> Making {
         let inst = &self.source.function[value];
         match (inst.op, &inst.args[..]) {
@@ -81,15 +96,7 @@ impl<'f> Rewrite<'f> for Unclamp<'f> {
 
     fn inst(&mut self, old: Value) -> Value {
         let inst = &self.source.function[old];
-        let slow = match inst.op {
-            Op::Load(access @ Access { size: 4, count: 1, stride: 0, .. }) => {
-                Op::Load(Access { seldom: true, ..access })
-            }
-            Op::Store(Access { size: 4, count: 1, stride: 0, .. }) => inst.op,
-            _ => return self.copy_inst(old),
-        };
-        let hoped = self.class_unclamped(inst.args[1], DEPTH);
-        if self.classes.of(inst.args[1]).run >= 2 || hoped.run < 2 || hoped.stride != 4 {
+        if !self.would_be_consecutive(old) {
             return self.copy_inst(old);
         }
         let args = self.values(&inst.args);
@@ -101,9 +108,12 @@ impl<'f> Rewrite<'f> for Unclamp<'f> {
             let finish =
                 |op, args: &[Value]| build::jump(end, &[build::emit(op, inst.ty, args)][..results]);
             // A load that may move would be hoisted above the test.
-            let quick = match inst.op {
-                Op::Load(access) => Op::Load(Access { constant: false, ..access }),
-                store => store,
+            let (quick, slow) = match inst.op {
+                Op::Load(access) => (
+                    Op::Load(Access { constant: false, ..access }),
+                    Op::Load(Access { seldom: true, ..access }),
+                ),
+                store => (store, store),
             };
             build::branch((!differs.any()).value(), || finish(quick, &quick_args));
             finish(slow, &args);

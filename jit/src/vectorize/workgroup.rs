@@ -41,7 +41,7 @@ pub fn run(function: Function, lanes: u32) -> Function {
         segments: 0,
     };
     plan.region(&function.body);
-    build::build(header, build::Mode::Optimize, || {
+    build::rebuild(&function, header, || {
         let mut split = Split {
             source: Source::new(&function),
             plan: &plan,

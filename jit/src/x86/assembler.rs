@@ -1,6 +1,6 @@
 //! Appends machine instructions, hiding that SSE's overwrite their first source and AVX's don't.
 
-use iced_x86::{Code, OpKind};
+use iced_x86::{Code, OpKind, Register};
 use rustc_hash::FxHashMap;
 
 use super::{
@@ -11,7 +11,7 @@ use super::{
 use crate::ir::Span;
 
 /// What an instruction may read.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) enum Input {
     Register(Virtual),
     Memory(Address, View),
@@ -37,12 +37,14 @@ pub(super) struct Assembler {
     pub span: Span,
     /// Where each vector of the pool lies.
     pooled: FxHashMap<[u32; 16], i32>,
+    /// The offset that is known to be in `rax`.
+    pub in_rax: Option<Operand>,
 }
 
 impl Assembler {
     pub fn new(target: Target, scratch: u32) -> Self {
         let program = Program { frame_bytes: FRAME_HEADER + scratch, ..Default::default() };
-        Self { program, target, span: Span::default(), pooled: FxHashMap::default() }
+        Self { program, target, span: Span::default(), pooled: FxHashMap::default(), in_rax: None }
     }
 
     pub fn isa(&self) -> Isa {
@@ -73,8 +75,19 @@ impl Assembler {
     }
 
     pub fn push(&mut self, code: Code, operands: &[Operand]) -> &mut Inst {
+        if let [Operand::Fixed(_), ..] = operands {
+            self.in_rax = None;
+        }
         self.program.insts.push(Inst { span: self.span, ..Inst::new(code, operands) });
         self.program.insts.last_mut().expect("just pushed")
+    }
+
+    /// Puts a word, which doesn't change within the block, in `rax` as a signed offset.
+    pub fn index_by(&mut self, offset: Operand) {
+        if self.in_rax != Some(offset) {
+            self.push(Code::Movsxd_r64_rm32, &[Operand::Fixed(Register::RAX), offset]);
+            self.in_rax = Some(offset);
+        }
     }
 
     pub fn last(&mut self) -> &mut Inst {

@@ -23,8 +23,6 @@ struct Addresses {
     offsets: Option<Address>,
     /// The offsets, if they are known now.
     table: Option<Vec<u64>>,
-    /// The lane whose offset is in `rax`.
-    loaded: Option<usize>,
     /// Within aligned runs of so many lanes, addresses are `stride` apart.
     run: usize,
     stride: i32,
@@ -39,11 +37,8 @@ impl Addresses {
 
     fn at(&mut self, lane: usize, asm: &mut Assembler) -> Address {
         let first = lane - lane % self.run;
-        if let Some(offsets) = self.offsets
-            && self.loaded.replace(first) != Some(first)
-        {
-            let offset = Operand::Memory(offsets.plus(4 * first as i32));
-            asm.push(Code::Movsxd_r64_rm32, &[Operand::Fixed(Register::RAX), offset]);
+        if let Some(offsets) = self.offsets {
+            asm.index_by(Operand::Memory(offsets.plus(4 * first as i32)));
         }
         let within = self.stride.wrapping_mul((lane - first) as i32);
         let known = self.table.as_ref().map_or(0, |table| table[first] as i32);
@@ -68,14 +63,13 @@ impl Selector<'_> {
             base.index = Index::Rax;
             if self.banks.classes.is_uniform(args[1]) {
                 let offset = Operand::Source(self.scalar(args[1]));
-                self.asm.push(Code::Movsxd_r64_rm32, &[Operand::Fixed(Register::RAX), offset]);
+                self.asm.index_by(offset);
             }
         }
         Addresses {
             base,
             offsets,
             table,
-            loaded: None,
             run: 1 << class.run,
             stride: class.stride as i32,
             own_stride: access.stride,

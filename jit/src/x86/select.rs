@@ -56,6 +56,7 @@ pub(super) fn select(function: &Function, target: Target) -> Program {
 
 impl Selector<'_> {
     fn open_block(&mut self) -> usize {
+        self.asm.in_rax = None;
         let program = &mut self.asm.program;
         let insts = program.insts.len()..program.insts.len();
         program.blocks.push(Block { insts, ..Default::default() });

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use crate::vectorize::Machine;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Debug)]
 pub enum Isa {
     Sse41,
     /// With FMA and F16C.
@@ -13,7 +13,7 @@ pub enum Isa {
     Avx512,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub struct Target {
     pub(super) isa: Isa,
     /// Only SSE4.1 can be without it. The emulation gives the same bits.

@@ -13,6 +13,8 @@ use super::{
 };
 use crate::ir::{Op, Value};
 
+type Inputs = SmallVec<[Input; 3]>;
+
 impl Selector<'_> {
     pub(super) fn vector_inst(&mut self, value: Value) {
         let inst = &self.function[value];
@@ -24,17 +26,33 @@ impl Selector<'_> {
         let pattern = pattern(inst.op, inst.ty, count, self.asm.isa());
         // A fused multiply-add overwrites an argument, best one that has no other use.
         let is_spare = |&arg: &Value| {
-            self.banks.wanted[arg].uses == 1 && self.homes[arg].parts.len() == self.parts_of(value)
+            let parts = &self.homes[arg].parts;
+            self.banks.wanted[arg].uses == 1
+                && parts.len() == self.parts_of(value)
+                && !parts[1..].contains(&parts[0])
         };
         let spare = inst.args.iter().rposition(is_spare);
-        let parts = (0..self.parts_of(value)).map(|part| {
+        let (mut parts, mut earlier) = (Parts::new(), SmallVec::<[Inputs; 4]>::new());
+        for part in 0..self.parts_of(value) {
             let is_immediate = |index| index == 1 && matches!(pattern, Pattern::Shift(..));
             let args = inst.args.iter().enumerate().filter(|&(index, _)| !is_immediate(index));
-            let args: SmallVec<[Input; 3]> = args.map(|(_, &arg)| self.input(arg, part)).collect();
-            let result = self.asm.expand(&pattern, &args, spare);
-            self.asm.register(result)
-        });
-        let parts = parts.collect();
+            let mut args: Inputs = args.map(|(_, &arg)| self.input(arg, part)).collect();
+            // Only the last operand can stay in memory.
+            if let [Input::Memory(..), Input::Register(_)] = args[..]
+                && inst.op.commutes()
+            {
+                args.swap(0, 1);
+            }
+            // Parts that lie side by side have the same y, and so share all that follows from it.
+            parts.push(match earlier.iter().position(|other| *other == args) {
+                Some(twin) => parts[twin],
+                None => {
+                    let result = self.asm.expand(&pattern, &args, spare);
+                    self.asm.register(result)
+                }
+            });
+            earlier.push(args);
+        }
         self.define_vector(value, parts);
     }
 

@@ -14,7 +14,7 @@ use std::path::{Path, PathBuf};
 use softlane_jit::{
     Compiler,
     ir::{Function, Node, Region, Value, verify},
-    passes::{ARRAYS, DEAD_CODE, SIMPLIFY, SSA, UNROLL},
+    passes::{ARRAYS, DEAD_CODE, PARAMS, SIMPLIFY, SSA, UNROLL},
     vectorize::{self, Machine},
     x86::{Isa, Target},
 };
@@ -114,7 +114,7 @@ fn apply(name: &str, function: Function, machine: Machine) -> Function {
         "expand" => vectorize::expand(function, machine),
         "memory" => vectorize::memory(function, machine),
         _ => {
-            let passes = [SSA, DEAD_CODE, SIMPLIFY, UNROLL, ARRAYS];
+            let passes = [SSA, PARAMS, DEAD_CODE, SIMPLIFY, UNROLL, ARRAYS];
             let pass = passes.into_iter().find(|pass| pass.name == name);
             (pass.unwrap_or_else(|| panic!("there is no pass `{name}`")).run)(function)
         }

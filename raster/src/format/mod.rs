@@ -55,8 +55,12 @@ impl Layout {
     pub const STENCIL: Self = Self::new(Kind::Uint, 8, 1);
 
     /// What shaders read and write: for a compressed format its decoded form, and for a depth and
-    /// stencil format its depth. `None` if the format isn't supported.
-    pub fn of_texture(format: TextureFormat) -> Option<Self> {
+    /// stencil format its depth.
+    pub fn of_texture(format: TextureFormat) -> Self {
+        Self::if_supported(format).expect("only supported formats are offered")
+    }
+
+    fn if_supported(format: TextureFormat) -> Option<Self> {
         use {Kind::*, TextureFormat::*};
         let color = if format.is_srgb() { Srgb } else { Unorm };
         let (kind, bits) = match format {
@@ -80,7 +84,7 @@ impl Layout {
             Rgb10a2Uint => return Some(Self::packed(Uint, [10, 10, 10, 2])),
             Rg11b10Ufloat => return Some(Self::packed(Float, [11, 11, 10, 0])),
             Rgb9e5Ufloat => return Some(Self::packed(SharedExponent, [9, 9, 9, 0])),
-            _ => return Self::of_texture(compressed::decoded_format(format)?),
+            _ => return Self::if_supported(compressed::decoded_format(format)?),
         };
         Some(Self::new(kind, bits, format.components().into()))
     }
@@ -138,5 +142,5 @@ pub(crate) struct Field {
 }
 
 pub fn is_supported(format: TextureFormat) -> bool {
-    Layout::of_texture(format).is_some()
+    Layout::if_supported(format).is_some()
 }

@@ -4,7 +4,10 @@ use std::ops::Range;
 
 use wgpu_types::PrimitiveTopology;
 
-use super::plan::{Indices, Piece};
+use super::{
+    plain_for,
+    plan::{Indices, Piece},
+};
 
 /// Entries in the table that finds repeated indices. A collision only shades a vertex again.
 const RECENT: usize = 4096;
@@ -41,11 +44,12 @@ impl Assembly {
         indices: &[T],
     ) {
         if topology == PrimitiveTopology::TriangleList {
-            let (triangles, _) = indices[piece.batch.strips[0].0 as usize..].as_chunks::<3>();
             let Range { start, end } = piece.primitives;
-            self.corners.extend(
-                triangles[start as usize..end as usize].iter().map(|corners| corners.map(T::into)),
-            );
+            let indices = &indices[piece.batch.strips[0].0 as usize + 3 * start as usize..];
+            self.corners.resize((end - start) as usize, [0; 3]);
+            let corners = self.corners.as_flattened_mut();
+            let indices = &indices[..corners.len()];
+            plain_for!(at in 0..corners.len(), corners[at] = indices[at].into());
         } else {
             self.gather(piece, topology, |elements| elements.map(|at| indices[at as usize].into()));
         }
@@ -78,13 +82,15 @@ impl Assembly {
     /// Replaces indices with places in `vertices`, which is their whole range if that is short.
     fn number_vertices(&mut self, longest_range: usize) {
         let indices = self.corners.as_flattened_mut();
-        let (low, high) = indices
-            .iter()
-            .fold((u32::MAX, 0), |(low, high), &index| (low.min(index), high.max(index)));
+        let (mut low, mut high) = (u32::MAX, 0);
+        plain_for!(at in 0..indices.len(), {
+            low = if indices[at] < low { indices[at] } else { low };
+            high = if indices[at] > high { indices[at] } else { high };
+        });
         self.vertices.clear();
         if ((high - low) as usize) < longest_range {
             self.vertices.extend(low..=high);
-            indices.iter_mut().for_each(|index| *index -= low);
+            plain_for!(at in 0..indices.len(), indices[at] -= low);
             return;
         }
         self.recent.resize(RECENT, 0);

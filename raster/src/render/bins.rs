@@ -56,8 +56,9 @@ impl Bins {
         primitive: Primitive,
         [left, top, right, bottom]: [u8; 4],
     ) -> usize {
-        let [left, top, right, bottom] = [left, top, right, bottom].map(usize::from);
-        if (left, top) == (right, bottom) {
+        let [left, top, right, bottom] =
+            [left as usize, top as usize, right as usize, bottom as usize];
+        if left == right && top == bottom {
             self.push(top * self.columns + left, label, primitive);
             return 1;
         }

@@ -11,6 +11,7 @@ use super::{
     bins::{Bins, Label},
     clip::Clipper,
     pass::State,
+    plain_for,
     plan::{Piece, Plan},
     routines::{CullArgs, Primitive, Shape, Verdicts, VertexArgs},
 };
@@ -111,11 +112,14 @@ impl<'a> Worker<'a> {
                 let Geometry { assembly, pending, .. } = &mut *self.own;
                 let corners = &assembly.corners[done..];
                 let corners = &corners[..corners.len().min(BATCH - pending.len())];
-                pending.extend(corners.iter().zip(piece.primitives.start + done as u32..).map(
-                    |(corners, index)| {
-                        Primitive::new(corners.map(|place| base + place * stride), index)
-                    },
-                ));
+                let (first, start) = (piece.primitives.start + done as u32, pending.len());
+                pending.resize(start + corners.len(), bytemuck::Zeroable::zeroed());
+                let added = &mut pending[start..][..corners.len()];
+                plain_for!(at in 0..corners.len(), {
+                    let [a, b, c] = corners[at];
+                    let vertices = [base + a * stride, base + b * stride, base + c * stride];
+                    added[at] = Primitive::new(vertices, first + at as u32);
+                });
                 done += corners.len();
                 if pending.len() == BATCH {
                     self.flush()?;

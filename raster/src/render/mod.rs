@@ -15,6 +15,7 @@ mod arena;
 mod assemble;
 mod bins;
 mod clip;
+mod compile;
 mod geometry;
 mod pass;
 mod pipeline;
@@ -47,6 +48,19 @@ use crate::{
 
 /// Pixels along a tile's side. Its colour and depth then take 32 KiB, which fits the first cache.
 const TILE: u32 = 64;
+
+/// A `for` over a range, for what runs per primitive or per fragment. Users' tests build this crate
+/// unoptimised, where each step of an iterator is several calls.
+macro_rules! plain_for {
+    ($index:ident in $start:literal..$end:expr, $body:expr) => {{
+        let (mut $index, end): (usize, usize) = ($start, $end);
+        while $index < end {
+            $body;
+            $index += 1;
+        }
+    }};
+}
+use plain_for;
 
 /// Each thread's working memory, which passes reuse.
 pub(crate) struct Renderers {
@@ -95,7 +109,6 @@ impl Renderer<'_> {
         };
         // SAFETY: a pass can't write the buffers that it takes indices and arguments from.
         let plan = unsafe { Plan::new(pass) };
-        plan.compile(pass, threads);
         let transfer = Transfer::new(&pass.targets);
         let [columns, rows] = pass.targets.size.map(|side| side.div_ceil(TILE) as usize);
         let started: Vec<AtomicBool> =

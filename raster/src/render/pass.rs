@@ -5,7 +5,7 @@
 
 use std::{ops::Range, sync::Arc};
 
-use wgpu_types::IndexFormat;
+use wgpu_types::{Face, FrontFace, IndexFormat, PrimitiveState};
 
 use super::{
     RenderPipeline, RenderTargets,
@@ -39,7 +39,9 @@ pub enum Arguments {
         instances: Range<u32>,
     },
     /// As many draws as `records` holds, or as the word in `count` says if that is fewer.
-    Indirect { records: BufferSlice, count: Option<BufferSlice> },
+    /// Without a `count`, one is skipped if it reaches beyond its buffers, or if it starts past the
+    /// first instance and `any_instance` isn't set.
+    Indirect { records: BufferSlice, count: Option<BufferSlice>, any_instance: bool },
 }
 
 pub(crate) struct RenderPass {
@@ -64,6 +66,8 @@ pub(super) struct Draw {
     /// Also in the tables: for each vertex buffer, its address and its last element.
     pub vertex_buffers: usize,
     pub index_buffer: Option<usize>,
+    /// The vertices and the instances that the vertex buffers hold.
+    pub available: [u64; 2],
     pub arguments: Arguments,
 }
 
@@ -76,7 +80,7 @@ pub(crate) struct Dynamic {
 }
 
 impl Dynamic {
-    fn constants(&self) -> Constants {
+    fn constants(&self, primitive: &PrimitiveState) -> Constants {
         let Viewport { origin, size, depth: [near, far] } = self.viewport;
         let half = size.map(|side| side * 0.5 * SUBPIXELS as f32);
         // The viewport holds the pixels whose centres are inside it.
@@ -95,6 +99,9 @@ impl Dynamic {
             last_pixel: [end(0) - 1, end(1) - 1],
             blend_constant: self.blend_constant,
             stencil_reference: self.stencil_reference & 0xff,
+            winding: if primitive.front_face == FrontFace::Cw { 1.0 } else { -1.0 },
+            is_culled: [Face::Front, Face::Back]
+                .map(|face| (primitive.cull_mode == Some(face)).into()),
         }
     }
 }
@@ -110,6 +117,7 @@ pub(crate) struct PassRecorder {
     vertex_buffers: [(u64, usize); MAX_VERTEX_BUFFERS],
     /// The tables of the last draw: the vertex shader's, the fragment shader's, the vertex buffers'.
     tables: [usize; 3],
+    available: [u64; 2],
     /// What has changed since then.
     touched: Inputs,
     state_changed: bool,
@@ -138,6 +146,7 @@ impl PassRecorder {
             query: None,
             vertex_buffers: Default::default(),
             tables: [0; 3],
+            available: [0; 2],
             touched: Inputs::ALL,
             state_changed: true,
             vertex_buffers_changed: true,
@@ -197,11 +206,13 @@ impl PassRecorder {
             }
         }
         if std::mem::take(&mut self.vertex_buffers_changed) {
-            self.tables[2] = commands.tables.len();
+            (self.tables[2], self.available) = (commands.tables.len(), [1 << 32; 2]);
             for (layout, &(address, size)) in
                 pipeline.state.vertex_buffers.iter().zip(&self.vertex_buffers)
             {
                 commands.tables.extend(layout.table_entry(address, size));
+                let available = &mut self.available[layout.step as usize];
+                *available = layout.elements(size).min(*available);
             }
         }
         if std::mem::take(&mut self.state_changed) {
@@ -210,7 +221,9 @@ impl PassRecorder {
                 vertex: self.vertex.clone().expect("binding chooses a variant"),
                 fragment: self.fragment.clone(),
                 fragment_table: self.tables[1],
-                constants: softlane_jit::with_ieee_floats(|| self.dynamic.constants()),
+                constants: softlane_jit::with_ieee_floats(|| {
+                    self.dynamic.constants(&pipeline.state.primitive)
+                }),
                 query: self.query.clone(),
             });
         }
@@ -219,6 +232,7 @@ impl PassRecorder {
             table: self.tables[0],
             vertex_buffers: self.tables[2],
             index_buffer: call.indexed.then(|| self.pass.index_buffers.len() - 1),
+            available: self.available,
             arguments: call.arguments,
         });
     }

@@ -1,24 +1,15 @@
 //! A render pipeline: its state, what follows from that, and its routines.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
+use std::sync::Arc;
 
 use naga::{Binding, BuiltIn, Interpolation, Sampling};
-use softlane_jit::{
-    Routine,
-    front::{Port, Shader},
-};
+use softlane_jit::front::{Port, Shader};
 use wgpu_types::{
     ColorTargetState, ColorWrites, CompareFunction, DepthStencilState, MultisampleState,
     PolygonMode, PrimitiveState, PrimitiveTopology, VertexAttribute, VertexStepMode,
 };
 
-use super::{
-    pass::State,
-    routines::{self, Packing, Rasterization, Shape, Shared, Tests},
-};
+use super::routines::{self, Rasterization, Shape, Shared, Tests};
 use crate::{
     Library,
     format::Layout,
@@ -55,13 +46,21 @@ impl VertexBuffer {
             .unwrap_or(0) as usize
     }
 
+    /// The whole elements in so many bytes.
+    pub(super) fn elements(&self, size: usize) -> u64 {
+        let in_room = |room: usize| {
+            (room as u64).checked_div(self.stride.into()).map_or(u64::MAX, |last| last + 1)
+        };
+        size.checked_sub(self.span()).map_or(0, in_room)
+    }
+
     /// The address and last whole element of a bound range. Vertices past that read the last.
     pub(super) fn table_entry(&self, address: u64, size: usize) -> [u64; 2] {
         /// As long as the longest stride, and a load.
         static ZEROS: [u32; 516] = [0; _];
-        match size.checked_sub(self.span()) {
-            Some(room) => [address, room.checked_div(self.stride as usize).unwrap_or(0) as u64],
-            None => [ZEROS.as_ptr().expose_provenance() as u64, 0],
+        match self.elements(size) {
+            0 => [ZEROS.as_ptr().expose_provenance() as u64, 0],
+            count => [address, count - 1],
         }
     }
 }
@@ -76,7 +75,7 @@ pub(super) struct Varying {
     pub sampling: Sampling,
 }
 
-/// For each [`Packing`].
+/// For each [`routines::Packing`].
 pub(super) type FragmentRoutines = [Lazy; 2];
 
 pub struct RenderPipeline {
@@ -84,7 +83,7 @@ pub struct RenderPipeline {
     pub(super) vertex: Stage<Lazy>,
     pub(super) fragment: Option<Stage<FragmentRoutines>>,
     /// For when there is no fragment shader, but clip distances to apply.
-    shaderless: FragmentRoutines,
+    pub(super) shaderless: FragmentRoutines,
     pub(super) varyings: Vec<Varying>,
     /// The words of a shaded vertex.
     pub(super) vertex_words: usize,
@@ -105,8 +104,7 @@ pub struct RenderPipeline {
     pub(super) setup: SharedRoutine,
     /// For small primitives and for large ones.
     pub(super) scan: [SharedRoutine; 2],
-    library: Arc<Library>,
-    is_used: AtomicBool,
+    pub(super) library: Arc<Library>,
 }
 
 impl RenderPipeline {
@@ -115,7 +113,7 @@ impl RenderPipeline {
         vertex: Shader,
         fragment: Option<Shader>,
         state: RenderState,
-    ) -> Self {
+    ) -> Arc<Self> {
         let (inputs, outputs) =
             fragment.as_ref().map(|shader| (shader.inputs(), shader.outputs())).unwrap_or_default();
         let traits = fragment.as_ref().map(|shader| shader.traits).unwrap_or_default();
@@ -139,7 +137,7 @@ impl RenderPipeline {
         let overwrites = |(index, target): (usize, &Option<ColorTargetState>)| {
             let is_written = outputs.iter().any(|port| matches!(port.binding, Binding::Location { location, .. } if location as usize == index));
             target.as_ref().is_none_or(|target| {
-                let layout = target_layout(target);
+                let layout = Layout::of_texture(target.format);
                 is_written
                     && !routines::blends(target)
                     && layout.bits_of(target.write_mask) == layout.bits_of(ColorWrites::ALL)
@@ -174,7 +172,7 @@ impl RenderPipeline {
             tests: early.clone(),
             large,
         };
-        Self {
+        let pipeline = Arc::new(Self {
             vertex_words: varyings
                 .last()
                 .map_or(4, |varying| varying.words.end)
@@ -199,17 +197,10 @@ impl RenderPipeline {
             varyings,
             state,
             library,
-            is_used: false.into(),
-        }
+        });
+        pipeline.library.foresee(&pipeline, |pipeline| pipeline.prepare());
+        pipeline
     }
-
-    pub(super) fn is_first_use(&self) -> bool {
-        !self.is_used.load(Relaxed) && !self.is_used.swap(true, Relaxed)
-    }
-}
-
-pub(super) fn target_layout(target: &ColorTargetState) -> Layout {
-    Layout::of_texture(target.format).expect("only supported formats are offered")
 }
 
 /// Only what the fragment shader reads is passed on.
@@ -244,37 +235,5 @@ impl Tests {
         let monotonic =
             !self.writes_depth || matches!(self.depth, Less | LessEqual | Greater | GreaterEqual);
         (monotonic && !self.writes_stencil()).then(|| Self { writes_depth: false, ..self.clone() })
-    }
-}
-
-impl State {
-    /// What compiles each routine that primitives of this size need, the longest first.
-    pub(super) fn likely_routines<'a>(&'a self, large: bool) -> [Box<dyn Fn() + Sync + 'a>; 5] {
-        let (pipeline, packing) =
-            (&self.pipeline, if large { Packing::Blocks } else { Packing::Quads });
-        [
-            Box::new(move || _ = pipeline.shades.then(|| self.fragment_routine(packing))),
-            Box::new(|| _ = self.vertex_routine()),
-            Box::new(|| _ = pipeline.setup.get()),
-            Box::new(|| _ = pipeline.cull[0].get()),
-            Box::new(move || _ = pipeline.scan[usize::from(large)].get()),
-        ]
-    }
-
-    pub(super) fn vertex_routine(&self) -> &Routine {
-        let (pipeline, variant) = (&*self.pipeline, &*self.vertex);
-        let depth = pipeline.vertex.shader.traits.depth;
-        variant
-            .routines
-            .get_or_init(|| pipeline.library.compile(depth, || routines::vertex(pipeline, variant)))
-    }
-
-    pub(super) fn fragment_routine(&self, packing: Packing) -> &Routine {
-        let (pipeline, variant) = (&*self.pipeline, self.fragment.as_deref());
-        let depth = pipeline.fragment.as_ref().map_or(0, |stage| stage.shader.traits.depth);
-        let routines = variant.map_or(&pipeline.shaderless, |variant| &variant.routines);
-        routines[packing as usize].get_or_init(|| {
-            pipeline.library.compile(depth, || routines::fragment(pipeline, variant, packing))
-        })
     }
 }

@@ -7,13 +7,7 @@ use wgpu_types::{IndexFormat, PrimitiveTopology};
 
 use super::{Arguments, RenderPass, pass::Draw};
 
-use crate::{
-    BufferSlice,
-    threads::{Jobs, Threads},
-};
-
-/// A pass with fewer primitives probably has large ones.
-const FEW: u64 = 512;
+use crate::BufferSlice;
 
 #[derive(Clone, Copy)]
 pub(super) enum Indices<'a> {
@@ -21,6 +15,16 @@ pub(super) enum Indices<'a> {
     None,
     Short(&'a [u16]),
     Long(&'a [u32]),
+}
+
+impl Indices<'_> {
+    fn len(self) -> Option<u64> {
+        match self {
+            Self::None => None,
+            Self::Short(indices) => Some(indices.len() as u64),
+            Self::Long(indices) => Some(indices.len() as u64),
+        }
+    }
 }
 
 /// A draw with its arguments known, or one strip of a draw whose indices restart.
@@ -73,22 +77,26 @@ impl<'a> Plan<'a> {
                 Arguments::Direct { elements, base_vertex, instances } => {
                     add(elements.clone(), *base_vertex as u32, instances.clone());
                 }
-                Arguments::Indirect { records, count } => {
+                Arguments::Indirect { records, count, any_instance } => {
                     let words = |slice: &'a BufferSlice| {
                         // SAFETY: the caller rules out writers.
                         whole_elements::<u32>(unsafe { slice.bytes() })
                     };
-                    let count = count.as_ref().map_or(usize::MAX, |count| words(count)[0] as usize);
+                    let most = count.as_ref().map_or(usize::MAX, |count| words(count)[0] as usize);
                     let indexed = draw.index_buffer.is_some();
-                    let range = |first: u32, count| first..first.saturating_add(count);
-                    for record in words(records).chunks_exact(4 + usize::from(indexed)).take(count)
-                    {
-                        let base_vertex = if indexed { record[3] } else { 0 };
-                        add(
-                            range(record[2], record[0]),
-                            base_vertex,
-                            range(record[record.len() - 1], record[1]),
-                        );
+                    let available = [indices.len().unwrap_or(draw.available[0]), draw.available[1]];
+                    for record in words(records).chunks_exact(4 + usize::from(indexed)).take(most) {
+                        let firsts = [record[2], record[record.len() - 1]];
+                        let fits = |axis: usize| {
+                            u64::from(firsts[axis]) + u64::from(record[axis]) <= available[axis]
+                        };
+                        let is_valid = fits(0) && fits(1) && (*any_instance || firsts[1] == 0);
+                        if is_valid || count.is_some() {
+                            let [elements, instances] = [0, 1].map(|axis| {
+                                firsts[axis]..firsts[axis].saturating_add(record[axis])
+                            });
+                            add(elements, if indexed { record[3] } else { 0 }, instances);
+                        }
                     }
                 }
             }
@@ -105,11 +113,7 @@ impl<'a> Plan<'a> {
         base_vertex: u32,
         instances: Range<u32>,
     ) {
-        let available = match indices {
-            Indices::None => u32::MAX,
-            Indices::Short(indices) => indices.len() as u32,
-            Indices::Long(indices) => indices.len() as u32,
-        };
+        let available = indices.len().map_or(u32::MAX, |count| count as u32);
         let elements = elements.start.min(available)..elements.end.min(available);
         let (mut strips, mut primitives) = (smallvec::SmallVec::new(), 0);
         let mut start = elements.start;
@@ -148,23 +152,6 @@ impl<'a> Plan<'a> {
                 first,
             });
         }
-    }
-
-    /// Compiles, side by side, what the pass is likely to need and hasn't got. Left to first use,
-    /// one routine would follow another while the other threads waited.
-    pub fn compile(&self, pass: &RenderPass, threads: &Threads) {
-        let mut wanted = Vec::new();
-        for batches in self.batches.chunk_by(|a, b| a.draw.state == b.draw.state) {
-            let state = &pass.states[batches[0].draw.state];
-            if state.pipeline.is_first_use() {
-                wanted.extend(state.likely_routines(self.primitives < FEW));
-            }
-        }
-        let jobs = Jobs::new(wanted.len());
-        let Ok(()) = threads.each(0..threads.count().min(wanted.len()), |_| {
-            jobs.claim().for_each(|index| wanted[index]());
-            Ok::<(), std::convert::Infallible>(())
-        });
     }
 
     /// Large chunks shade fewer vertices twice, and small ones share the work more evenly.

@@ -6,23 +6,25 @@
 use super::{
     Round,
     pass::State,
-    routines::{BLOCKS, FragmentArgs, Header, Packing, Quad, Record},
+    plain_for,
+    routines::{
+        BLOCKS, FragmentArgs, Header,
+        Packing::{self, Blocks, Quads},
+        Quad, Record,
+    },
     transfer::Pixels,
 };
 use crate::{Fault, engine::Caller};
 
 /// Quads that are shaded at a time, so that they stay in the first cache.
 const QUADS: usize = 1024;
-/// A heavy shader runs on a whole block only if it has so many of its 64 pixels.
-const DENSE: u32 = 52;
+/// A light shader, or a heavy one, runs on a whole block only if it has so many of its 64 pixels.
+const DENSE: [u32; 2] = [1, 52];
 
 #[derive(Default)]
 pub(super) struct Queue {
     blocks: Vec<u64>,
     quads: Vec<Quad>,
-    quads_used: usize,
-    /// For each packing: the blocks of the tile that wait in its list.
-    waiting: [u64; 2],
     /// While the log wants them: lanes that were shaded, and those with a covered pixel.
     lanes: [u64; 2],
 }
@@ -37,155 +39,204 @@ pub(super) struct Target<'a> {
     pub caller: &'a mut Caller,
 }
 
+/// What waits to be shaded. A fragment has `WORDS` words.
+struct Lists<'a, const WORDS: usize> {
+    target: Target<'a>,
+    blocks: &'a mut [[u64; WORDS]],
+    quads: &'a mut [Quad],
+    /// For each packing: the entries in its list, and the blocks of the tile that they are in.
+    used: [usize; 2],
+    waiting: [u64; 2],
+    /// The vectors of quads that have been shaded.
+    vectors: usize,
+    /// The base-2 logarithm of the quads in a vector, once that has been needed.
+    per_vector: Option<u32>,
+    /// For each block: the last vector that has quads of it, and then the samples that they cover.
+    latest: [[u64; WORDS]; BLOCKS],
+    lanes: &'a mut [u64; 2],
+}
+
 impl Queue {
     pub fn shade<const WORDS: usize>(
         &mut self,
         fragments: &[[u64; WORDS]],
-        mut target: Target,
+        target: Target,
     ) -> Result<(), Fault> {
-        let pipeline = &target.state.pipeline;
-        // Opaque fragments have been made disjoint, so their order no longer matters.
-        let (ordered, least_dense) =
-            (!pipeline.is_opaque, if pipeline.is_heavy { DENSE } else { 1 });
         self.quads.resize(QUADS + 64, Quad::default());
-        self.blocks.clear();
-        (self.quads_used, self.waiting) = (0, [0; 2]);
-        // For each block: the last vector that has quads of it, and then the samples that they cover.
-        let mut latest = [[u64::MAX; WORDS]; BLOCKS];
-        let mut flushes = 0;
-        for fragment in fragments {
-            let (header, masks) = (Header::from_bits(fragment[0]), &fragment[1..]);
-            let covered = masks.iter().fold(0, |all, mask| all | mask);
+        self.blocks.resize(self.blocks.len().max(fragments.len() * WORDS), 0);
+        let mut lists = Lists {
+            target,
+            blocks: self.blocks.as_chunks_mut().0,
+            quads: &mut self.quads,
+            used: [0; 2],
+            waiting: [0; 2],
+            vectors: 0,
+            per_vector: None,
+            latest: [[0; WORDS]; BLOCKS],
+            lanes: &mut self.lanes,
+        };
+        lists.add(fragments)?;
+        lists.flush(Blocks)?;
+        lists.flush(Quads)
+    }
+}
+
+impl<const WORDS: usize> Lists<'_, WORDS> {
+    fn add(&mut self, mut fragments: &[[u64; WORDS]]) -> Result<(), Fault> {
+        let pipeline = &self.target.state.pipeline;
+        // Opaque fragments have been made disjoint, so their order no longer matters.
+        let (ordered, least_dense) = (!pipeline.is_opaque, DENSE[usize::from(pipeline.is_heavy)]);
+        while let [fragment, rest @ ..] = fragments {
+            fragments = rest;
+            let (header, covered) = (Header(fragment[0]), covered(fragment));
             let is_dense = header.is_large() && covered.count_ones() >= least_dense;
-            let (own, other) = if is_dense {
-                (Packing::Blocks, Packing::Quads)
-            } else {
-                (Packing::Quads, Packing::Blocks)
-            };
+            let (own, other) = if is_dense { (Blocks, Quads) } else { (Quads, Blocks) };
             if ordered && covered != 0 {
                 if self.waiting[other as usize] >> header.block() & 1 == 1 {
-                    self.flush::<WORDS>(other, &mut target)?;
-                    flushes += u64::from(other == Packing::Quads);
+                    self.flush(other)?;
                 }
                 self.waiting[own as usize] |= 1 << header.block();
             }
             if is_dense {
-                self.blocks.extend(fragment);
+                self.blocks[self.used[Blocks as usize]] = *fragment;
+                self.used[Blocks as usize] += 1;
                 continue;
             }
-            if ordered && covered != 0 {
-                let per_vector = target.state.fragment_routine(Packing::Quads).lanes() as usize / 4;
-                let vector = |quads: usize| (flushes << 32) + (quads / per_vector) as u64;
-                let latest = &mut latest[header.block()];
-                if latest[0] != vector(self.quads_used) {
-                    latest.fill(0);
-                } else if latest[1..].iter().zip(masks).any(|(earlier, mask)| earlier & mask != 0) {
-                    self.fill_vector(per_vector);
-                    latest.fill(0);
-                }
-                latest[1..].iter_mut().zip(masks).for_each(|(earlier, mask)| *earlier |= mask);
-                self.add_quads(header, masks, covered);
-                latest[0] = vector(self.quads_used - 1);
-            } else {
-                self.add_quads(header, masks, covered);
+            if !ordered {
+                self.add_quads(fragment, covered);
+            } else if covered != 0 {
+                self.add_quads_in_order(fragment, covered);
             }
-            if self.quads_used >= QUADS {
-                self.flush::<WORDS>(Packing::Quads, &mut target)?;
-                flushes += 1;
+            if self.used[Quads as usize] >= QUADS {
+                self.flush(Quads)?;
             }
         }
-        self.flush::<WORDS>(Packing::Blocks, &mut target)?;
-        self.flush::<WORDS>(Packing::Quads, &mut target)
+        Ok(())
     }
 
     #[inline(always)]
-    fn add_quads(&mut self, header: Header, masks: &[u64], mut covered: u64) {
-        while covered != 0 {
+    fn add_quads(&mut self, fragment: &[u64; WORDS], mut covered: u64) {
+        let mut used = self.used[Quads as usize];
+        loop {
             // Four quads at a time, without a branch: a small primitive's fragment has no more.
-            let first = covered.trailing_zeros() & !15;
+            let first = covered.trailing_zeros() & 48;
+            plain_for!(quad in 0..4, {
+                let (pixel, mut coverage) = (first + 4 * quad as u32, 0);
+                plain_for!(word in 1..WORDS, coverage |= ((fragment[word] >> pixel) as u32 & 15) << (4 * (word - 1)));
+                self.quads[used] = Quad { place: fragment[0] as u32 + pixel, coverage };
+                used += (coverage != 0) as usize;
+            });
             covered &= !(0xffff << first);
-            let room = &mut self.quads[self.quads_used..][..4];
-            let mut added = 0;
-            for pixel in [0, 4, 8, 12].map(|quad| first + quad) {
-                let coverage =
-                    masks.iter().rfold(0, |all, mask| all << 4 | (mask >> pixel) as u32 & 15);
-                room[added % 4] = Quad::new(header, pixel, coverage);
-                added += usize::from(coverage != 0);
+            if covered == 0 {
+                break;
             }
-            self.quads_used += added;
+        }
+        self.used[Quads as usize] = used;
+    }
+
+    /// Starts a new vector if the open one has any of the fragment's samples.
+    #[inline(always)]
+    fn add_quads_in_order(&mut self, fragment: &[u64; WORDS], covered: u64) {
+        let (block, per_vector) = (Header(fragment[0]).block(), self.per_vector());
+        let (mut latest, mut overlap) = (self.latest[block], 0);
+        let open = self.vectors + (self.used[Quads as usize] >> per_vector);
+        // Whether the block is in the open vector is hard to predict, so it is a mask.
+        let kept = -((latest[0] == open as u64) as i64) as u64;
+        plain_for!(word in 1..WORDS, {
+            overlap |= latest[word] & kept & fragment[word];
+            latest[word] = latest[word] & kept | fragment[word];
+        });
+        if overlap != 0 {
+            self.fill_vector();
+            latest = *fragment;
+        }
+        self.add_quads(fragment, covered);
+        latest[0] = (self.vectors + ((self.used[Quads as usize] - 1) >> per_vector)) as u64;
+        self.latest[block] = latest;
+    }
+
+    #[inline(always)]
+    fn per_vector(&mut self) -> u32 {
+        match self.per_vector {
+            Some(known) => known,
+            None => *self
+                .per_vector
+                .insert(self.target.state.fragment_routine(Quads).lanes().ilog2() - 2),
         }
     }
 
-    /// Pads the list to a whole vector, with quads that cover nothing.
-    fn fill_vector(&mut self, per_vector: usize) {
-        let (empty, end) = (
-            Quad { coverage: 0, ..self.quads[self.quads_used - 1] },
-            self.quads_used.next_multiple_of(per_vector),
-        );
-        self.quads[self.quads_used..end].fill(empty);
-        self.quads_used = end;
+    /// Pads the quads to a whole vector, with some that cover nothing.
+    fn fill_vector(&mut self) {
+        let used = self.used[Quads as usize];
+        let end = used.next_multiple_of(1 << self.per_vector());
+        let empty = Quad { coverage: 0, ..self.quads[used - 1] };
+        self.quads[used..end].fill(empty);
+        self.used[Quads as usize] = end;
     }
 
-    fn flush<const WORDS: usize>(
-        &mut self,
-        packing: Packing,
-        target: &mut Target,
-    ) -> Result<(), Fault> {
+    fn flush(&mut self, packing: Packing) -> Result<(), Fault> {
         self.waiting[packing as usize] = 0;
-        if [self.blocks.len(), self.quads_used][packing as usize] == 0 {
+        if self.used[packing as usize] == 0 {
             return Ok(());
         }
-        let Target { round, state, .. } = *target;
-        let routine = state.fragment_routine(packing);
-        if packing == Packing::Quads {
-            self.fill_vector(routine.lanes() as usize / 4);
+        if packing == Quads {
+            self.fill_vector();
+            self.vectors += self.used[Quads as usize] >> self.per_vector();
         }
-        let work: &[u8] = match packing {
-            Packing::Blocks => bytemuck::cast_slice(&self.blocks),
-            Packing::Quads => bytemuck::cast_slice(&self.quads[..self.quads_used]),
-        };
-        let mut passed = 0;
+        let count = std::mem::take(&mut self.used[packing as usize]);
+        if log::log_enabled!(log::Level::Debug) {
+            self.count_lanes(packing, count);
+        }
+        self.target.shade(
+            packing,
+            match packing {
+                Blocks => bytemuck::cast_slice(self.blocks[..count].as_flattened()),
+                Quads => bytemuck::cast_slice(&self.quads[..count]),
+            },
+        )
+    }
+
+    fn count_lanes(&mut self, packing: Packing, count: usize) {
+        let pixels =
+            |quad: Quad| (0..8).fold(0, |all, sample| all | quad.coverage >> (4 * sample) & 15);
+        for entry in 0..count {
+            let (lanes, busy) = match packing {
+                Blocks => (64, covered(&self.blocks[entry]).count_ones()),
+                Quads => (4, pixels(self.quads[entry]).count_ones()),
+            };
+            *self.lanes = [self.lanes[0] + lanes, self.lanes[1] + u64::from(busy)];
+        }
+    }
+}
+
+/// The pixels that have a sample covered.
+#[inline(always)]
+fn covered<const WORDS: usize>(fragment: &[u64; WORDS]) -> u64 {
+    let mut pixels = 0;
+    plain_for!(word in 1..WORDS, pixels |= fragment[word]);
+    pixels
+}
+
+impl Target<'_> {
+    fn shade(&mut self, packing: Packing, work: &[u8]) -> Result<(), Fault> {
+        let (round, state, mut passed) = (self.round, self.state, 0);
         let args = FragmentArgs {
             constants: &state.constants,
             table: round.tables[state.fragment_table..].as_ptr(),
             vertices: round.arena.memory.pointer(0).as_ptr(),
-            records: target.records.as_ptr(),
-            pixels: target.pixels.pointer(),
-            origin: target.origin,
+            records: self.records.as_ptr(),
+            pixels: self.pixels.pointer(),
+            origin: self.origin,
             work: work.as_ptr(),
             work_bytes: work.len() as u32,
             passed: &mut passed,
         };
         // SAFETY: the table was made for this variant, and the work is whole vectors from the scan.
-        unsafe { target.caller.call(routine, &args) }?;
+        unsafe { self.caller.call(state.fragment_routine(packing), &args) }?;
         if let Some(query) = state.query.as_ref().filter(|_| passed != 0) {
             query.result().store(1, std::sync::atomic::Ordering::Relaxed);
         }
-        if log::log_enabled!(log::Level::Debug) {
-            self.count_lanes::<WORDS>(packing);
-        }
-        match packing {
-            Packing::Blocks => self.blocks.clear(),
-            Packing::Quads => self.quads_used = 0,
-        }
         Ok(())
-    }
-
-    fn count_lanes<const WORDS: usize>(&mut self, packing: Packing) {
-        let blocks = self.blocks.as_chunks::<WORDS>().0.iter();
-        let blocks =
-            blocks.map(|fragment| (64, fragment[1..].iter().fold(0, |all, mask| all | mask)));
-        let quads = self.quads[..self.quads_used].iter();
-        let quads = quads.map(|quad| {
-            (4, (0..8).fold(0, |all, sample| all | u64::from(quad.coverage) >> (4 * sample) & 15))
-        });
-        let count = |[all, busy]: [u64; 2], (lanes, covered): (u64, u64)| {
-            [all + lanes, busy + u64::from(covered.count_ones())]
-        };
-        self.lanes = match packing {
-            Packing::Blocks => blocks.fold(self.lanes, count),
-            Packing::Quads => quads.fold(self.lanes, count),
-        };
     }
 }
 

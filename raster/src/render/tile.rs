@@ -8,8 +8,9 @@ use super::{
     Round,
     bins::Runs,
     pass::State,
+    plain_for,
     queue::{Queue, Target},
-    routines::{BLOCKS, Primitive, Record, ScanArgs, SetupArgs},
+    routines::{BLOCKS, Header, Primitive, Record, ScanArgs, SetupArgs},
     transfer::Pixels,
 };
 use crate::{Fault, engine::Caller};
@@ -35,7 +36,7 @@ pub(super) struct Tile {
     primitives: Vec<Primitive>,
     records: Vec<Record>,
     records_used: usize,
-    /// What the scan has found. A fragment is a [`super::routines::Header`] and a mask for each sample.
+    /// What the scan has found. A fragment is a [`Header`] and a mask for each sample.
     fragments: Vec<u64>,
     fragments_used: usize,
     /// The states of the fragments, and where each one's are.
@@ -103,12 +104,14 @@ impl Tile {
             let records = &self.records[self.records_used..end.min(self.records_used + SCANNED)];
             let area = |record: &Record| record.size[0] * record.size[1];
             let (large, is_late) = (area(&records[0]) > LARGE, state.pipeline.tests_late);
-            let is_alike = |record: &&Record| {
-                let fits = late_pixels < LATE_PIXELS && (area(record) > LARGE) == large;
-                late_pixels += if fits && is_late { area(record) } else { 0 };
-                fits
-            };
-            let alike = records.iter().take_while(is_alike).count();
+            let mut alike = 0;
+            while alike < records.len()
+                && late_pixels < LATE_PIXELS
+                && (area(&records[alike]) > LARGE) == large
+            {
+                late_pixels += if is_late { area(&records[alike]) } else { 0 };
+                alike += 1;
+            }
             self.scan_alike(round, index, alike, large, caller)?;
             self.records_used += alike;
             // The next state's scan must see the depth that a late test writes.
@@ -205,16 +208,17 @@ impl Tile {
 
 /// Walks back through fragments, removing the samples that later opaque ones will overwrite.
 fn hide<const WORDS: usize>(
-    fragments: &mut [[u64; WORDS]],
+    mut fragments: &mut [[u64; WORDS]],
     opaque: bool,
     hidden: &mut [[u64; WORDS]; BLOCKS],
 ) {
     let hides = if opaque { u64::MAX } else { 0 };
-    for fragment in fragments.iter_mut().rev() {
-        let hidden = &mut hidden[super::routines::Header::from_bits(fragment[0]).block()];
-        for (mask, hidden) in fragment[1..].iter_mut().zip(&mut hidden[1..]) {
-            *mask &= !*hidden;
-            *hidden |= *mask & hides;
-        }
+    while let [earlier @ .., fragment] = fragments {
+        let hidden = &mut hidden[Header(fragment[0]).block()];
+        plain_for!(word in 1..WORDS, {
+            fragment[word] &= !hidden[word];
+            hidden[word] |= fragment[word] & hides;
+        });
+        fragments = earlier;
     }
 }

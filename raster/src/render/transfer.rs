@@ -102,16 +102,14 @@ impl<'a> Part<'a> {
     }
 }
 
-fn layout(view: &View) -> Layout {
-    Layout::of_texture(view.format).expect("only supported formats are offered")
-}
-
 impl<'a> Transfer<'a> {
     pub fn new(targets: &'a RenderTargets) -> Self {
         let samples = targets.samples as usize;
         let mut parts = Vec::new();
         parts.extend(targets.depth.iter().map(|depth| {
-            let encode = |value: f32| layout(&depth.view).encode([value.to_bits().into(); 4]);
+            let encode = |value: f32| {
+                Layout::of_texture(depth.view.format).encode([value.to_bits().into(); 4])
+            };
             Part::new(targets, depth, Aspect::Main, DEPTH * samples, encode)
         }));
         parts.extend(targets.stencil.iter().map(|stencil| {
@@ -121,7 +119,7 @@ impl<'a> Transfer<'a> {
         }));
         let mut planes = FIRST_COLOR * samples;
         for color in &targets.colors {
-            let layout = layout(&color.attachment.view);
+            let layout = Layout::of_texture(color.attachment.view.format);
             let encode = |Color { r, g, b, a }| {
                 layout.encode([r, g, b, a].map(|value| match layout.kind {
                     Kind::Uint => (value as u32).into(),

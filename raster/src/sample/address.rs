@@ -18,19 +18,30 @@ pub(super) enum Filtering {
 /// Two neighbours along one axis.
 #[derive(Clone, Copy)]
 pub(super) struct Taps {
-    /// Inside the texture, whatever the coordinate was.
-    pub texels: [Uint; 2],
-    /// As they were before they were brought inside.
-    pub unwrapped: [Int; 2],
-    /// The second one's share, from 0 to 255.
-    pub weight: Uint,
+    pub mode: AddressMode,
+    /// The second has no weight wherever it isn't the next texel, so anything finite will do for it.
+    pub stops_at_edge: bool,
+    size: Uint,
+    coordinate: Float,
+    /// The coordinate, less whole repetitions.
+    wrapped: Float,
+    /// The first texel, over the weight.
+    fixed: Int,
 }
 
 impl Taps {
-    pub fn new(coordinate: Float, size: Uint, mode: AddressMode, filtering: Filtering) -> Self {
-        let (length, last) = (size.to_float(), size.cast::<Int>() - 1);
+    /// `is_finite` says that a texel with no weight has no effect.
+    pub fn new(
+        coordinate: Float,
+        size: Uint,
+        mode: AddressMode,
+        filtering: Filtering,
+        is_finite: bool,
+    ) -> Self {
+        let (length, stops_at_edge) =
+            (size.to_float(), is_finite && mode == AddressMode::ClampToEdge);
         // The range of the first texel, beyond which nothing changes any more.
-        let (coordinate, least, most) = match mode {
+        let (wrapped, least, most) = match mode {
             AddressMode::Repeat => (coordinate.fract(), -1.0, length - 1.0),
             AddressMode::MirrorRepeat => {
                 ((coordinate * 0.5).fract() * 2.0, -1.0, length * 2.0 - 1.0)
@@ -38,39 +49,55 @@ impl Taps {
             AddressMode::ClampToEdge => (coordinate, -1.0, length - 1.0),
             AddressMode::ClampToBorder => (coordinate, -2.0, length),
         };
-        let nearest = || (coordinate * length).floor() * STEPS;
-        let linear = || coordinate * (length * STEPS) - STEPS / 2.0;
+        let nearest = || (wrapped * length).floor() * STEPS;
+        let linear = || wrapped * (length * STEPS) - STEPS / 2.0;
         let position = match filtering {
             Filtering::Nearest => nearest(),
             Filtering::Linear => linear(),
             // The clamp below would give the next texel a share of a coordinate at the very end.
             Filtering::Either(is_linear) => is_linear.select(linear(), nearest().min(most * STEPS)),
         };
-        let fixed = position.clamp(least * STEPS, most * STEPS + (STEPS - 1.0)).round_to_int();
-        let unwrapped @ [first, second] = [fixed >> 8, (fixed >> 8) + 1];
-        let texels = match mode {
-            // Seen as unsigned, -1 is large.
-            AddressMode::Repeat => {
-                let [first, second] = unwrapped.map(Int::cast::<Uint>);
-                [first.min(last.cast::<Uint>()), second.min(second - size)]
-            }
-            AddressMode::MirrorRepeat => {
-                unwrapped.map(|at| at.min(last + last + 1 - at).max(0).cast())
-            }
-            AddressMode::ClampToEdge => [first.max(0), second.min(last)].map(Int::cast),
-            AddressMode::ClampToBorder => unwrapped.map(|at| at.clamp(0, last).cast()),
+        let fixed = match stops_at_edge {
+            true => position.clamp(0.0, most * STEPS),
+            false => position.clamp(least * STEPS, most * STEPS + (STEPS - 1.0)),
         };
-        Self { texels, unwrapped, weight: fixed.cast::<Uint>() & 255 }
+        Self { mode, stops_at_edge, size, coordinate, wrapped, fixed: fixed.round_to_int() }
+    }
+
+    /// The first or the second texel, as it is before it is brought inside.
+    pub fn unwrapped(self, tap: usize) -> Int {
+        (self.fixed >> 8) + tap as i32
+    }
+
+    /// Inside the texture, whatever the coordinate was.
+    pub fn texel(self, tap: usize) -> Uint {
+        let (at, last) = (self.unwrapped(tap), self.size.cast::<Int>() - 1);
+        match (self.mode, tap) {
+            // Seen as unsigned, -1 is large.
+            (AddressMode::Repeat, 0) => at.cast::<Uint>().min(last.cast::<Uint>()),
+            (AddressMode::Repeat, _) => at.cast::<Uint>().min(at.cast::<Uint>() - self.size),
+            (AddressMode::MirrorRepeat, _) => at.min(last + last + 1 - at).max(0).cast(),
+            (AddressMode::ClampToEdge, 0) if self.stops_at_edge => at.cast(),
+            (AddressMode::ClampToEdge, 0) => at.max(0).cast(),
+            (AddressMode::ClampToEdge, _) => at.min(last).cast(),
+            (AddressMode::ClampToBorder, _) => at.clamp(0, last).cast(),
+        }
+    }
+
+    /// The second texel's share, from 0 to 255.
+    pub fn weight(self) -> Uint {
+        self.fixed.cast::<Uint>() & 255
     }
 
     /// A guess at the first texel for the pixel eight rows down, which the tile comes to soon.
     /// The processor can't foresee that walk through a texture, and would wait at each block.
-    pub fn a_block_below(self) -> Uint {
-        let fixed = (self.texels[0] << 8) | self.weight;
-        (fixed + (quad_broadcast(fixed, 2) - quad_broadcast(fixed, 0)) * 8) >> 8
+    pub fn a_block_below(self, bias: Float) -> Uint {
+        let step = quad_broadcast(self.coordinate, 2) - quad_broadcast(self.coordinate, 0);
+        let below = step.mul_add(8.0, self.wrapped);
+        below.mul_add(self.size.to_float(), bias).trunc_to_int().cast()
     }
 
-    pub fn is_inside(self, tap: usize, size: Uint) -> Bool {
-        self.unwrapped[tap].cast::<Uint>().lt(size)
+    pub fn is_inside(self, tap: usize) -> Bool {
+        self.unwrapped(tap).cast::<Uint>().lt(self.size)
     }
 }

@@ -1,6 +1,6 @@
 //! Mixes texels.
 
-use softlane_jit::dsl::{Float, Int, Uint, Word};
+use softlane_jit::dsl::{self, Float, Int, Scalar, Uint, Var, Word};
 
 use super::{
     SamplerRef,
@@ -77,13 +77,34 @@ impl Filter {
             .collect()
     }
 
-    pub fn footprint(self, footprint: &Footprint) -> Mixed {
-        let corners: Vec<Mixed> =
-            footprint.corners.iter().map(|corner| self.corner(corner)).collect();
-        let halve = |corners: Vec<Mixed>, &weight| {
-            corners.chunks(2).map(|pair| self.mix(&pair[0], &pair[1], weight)).collect()
-        };
-        footprint.weights.iter().fold(corners, halve).swap_remove(0)
+    /// Whether all that it mixes is finite, so that a texel with no weight has no effect.
+    pub fn is_finite(self) -> bool {
+        self.layout.kind != Kind::Float || self.reference.is_some()
+    }
+
+    /// Text, sprites and whole-screen passes sample at texels' centres, where one texel is enough.
+    /// `is_likely` says that this is such a texture.
+    pub fn footprint(self, footprint: &Footprint, is_likely: bool) -> Mixed {
+        let result: Vec<_> = (0..self.words()).map(|_| Var::new(Uint::undefined())).collect();
+        let set = |mixed: Mixed| result.iter().zip(mixed).for_each(|(word, new)| word.set(new));
+        let is_centred = footprint.is_centred();
+        let one = || set(self.corner(&footprint.first(!is_likely)));
+        dsl::if_else(is_centred.all(), one, || {
+            let corners: Vec<Mixed> =
+                footprint.corners().iter().map(|corner| self.corner(corner)).collect();
+            let halve = |corners: Vec<Mixed>, weight| {
+                corners.chunks(2).map(|pair| self.mix(&pair[0], &pair[1], weight)).collect()
+            };
+            let mixed = footprint.weights().into_iter().fold(corners.clone(), halve).swap_remove(0);
+            // A lane's result must not depend on the way that the others make it go.
+            let is_first = is_centred & !self.is_finite();
+            set(corners[0]
+                .iter()
+                .zip(mixed)
+                .map(|(&first, all)| is_first.select(first, all))
+                .collect());
+        });
+        result.into_iter().map(Var::get).collect()
     }
 
     pub fn finish(self, mixed: &[Uint]) -> Texel {

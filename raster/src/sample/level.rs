@@ -11,7 +11,7 @@ use super::{
     Image, SamplerRef,
     address::{Filtering, STEPS},
     cube::Face,
-    fetch::Position,
+    fetch::{Footprint, Position},
     filter::Filter,
 };
 use crate::format::Texel;
@@ -29,8 +29,10 @@ impl Image {
         let position = self.position(&sample);
         if let Some(component) = sample.gather {
             let filter = Filter::new(self.kind.layout, sampler, sample.reference, false);
-            let footprint = self.footprint(sampler, &position, 0.into(), Filtering::Linear);
-            return [2, 3, 1, 0].map(|corner| filter.corner(&footprint.corners[corner])[component]);
+            let corners =
+                Footprint::new(self, sampler, &position, 0.into(), Filtering::Linear, false)
+                    .corners();
+            return [2, 3, 1, 0].map(|corner| filter.corner(&corners[corner])[component]);
         }
         let (level, stretch) = self.level(sampler, &sample, position.face);
         let at = |position: &Position| {
@@ -147,8 +149,14 @@ impl Image {
             reference,
             !has_border && !matches!(filtering, Filtering::Nearest),
         );
-        let from =
-            |level: Uint| filter.footprint(&self.footprint(sampler, position, level, filtering));
+        let from = |level: Uint| {
+            let footprint =
+                Footprint::new(self, sampler, position, level, filtering, filter.is_finite());
+            match filtering {
+                Filtering::Nearest => filter.corner(&footprint.first(false)),
+                _ => filter.footprint(&footprint, !self.kind.has_mips),
+            }
+        };
 
         let level = level.min((self.levels() - 1).cast::<Int>().to_float());
         if !self.kind.has_mips

@@ -20,15 +20,20 @@ pub(super) fn sequence(
     spare: Spare,
     mut emit: impl FnMut(Location, Location),
 ) {
-    let mut copy = |to, from| match (to, from) {
-        (Spill(_), Spill(_)) => {
-            let (through, saved) =
-                (Register(spare.free.unwrap_or(spare.borrowed)), Spill(spare.slots[0]));
-            let steps = [(saved, through), (through, from), (to, through), (through, saved)];
-            let steps = if spare.free.is_some() { &steps[1..3] } else { &steps[..] };
-            steps.iter().for_each(|&(to, from)| emit(to, from));
+    // A move from slot to slot needs a register. A borrowed one is given back when a move names it.
+    let (through, saved) = (Register(spare.free.unwrap_or(spare.borrowed)), Spill(spare.slots[0]));
+    let mut is_borrowed = false;
+    let mut copy = |to, from| {
+        let in_memory = matches!((to, from), (Spill(_), Spill(_)));
+        if in_memory && spare.free.is_none() && !std::mem::replace(&mut is_borrowed, true) {
+            emit(saved, through);
+        } else if [to, from].contains(&through) && std::mem::take(&mut is_borrowed) {
+            emit(through, saved);
         }
-        _ => emit(to, from),
+        if in_memory {
+            emit(through, from);
+        }
+        emit(to, if in_memory { through } else { from });
     };
     pending.retain(|(to, from)| to != from);
     let in_registers = pending.iter().all(|&(to, _)| matches!(to, Register(_)));
@@ -53,6 +58,9 @@ pub(super) fn sequence(
                 to = from;
             }
         }
+    }
+    if is_borrowed {
+        emit(through, saved);
     }
 }
 

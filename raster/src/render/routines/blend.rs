@@ -6,10 +6,7 @@ use wgpu_types::{
 };
 
 use super::{Constants, field, pixels::Patch};
-use crate::{
-    format::{Field, Kind, Texel},
-    render::pipeline::target_layout,
-};
+use crate::format::{Field, Kind, Layout, Texel};
 
 type Color = [Float; 4];
 
@@ -28,7 +25,7 @@ pub(super) struct Output<'a> {
 
 impl Output<'_> {
     pub fn write(&self, constants: Ptr, patch: Patch, sample: Uint, covered: Bool) {
-        let layout = target_layout(self.target);
+        let layout = Layout::of_texture(self.target.format);
         let planes = self.first_plane..self.first_plane + layout.words();
         let old: Vec<Uint> = planes.clone().map(|plane| patch.load(plane, sample)).collect();
         let new = match self.target.blend.filter(|_| blends(self.target)) {

@@ -5,10 +5,9 @@ use softlane_jit::{
     dsl::{self, Bool, Ptr, Uint, Var, Word},
     ir::{Function, Lanes},
 };
-use wgpu_types::Face;
 
 use super::{
-    Constants, GUARD_BAND, Primitive, Rasterization, field,
+    Constants, GUARD_BAND, Primitive, Rasterization, Shape, field,
     project::{Vertex, project},
 };
 use crate::render::TILE;
@@ -54,11 +53,8 @@ pub(super) fn cull(state: Rasterization) -> Function {
 
             let [low, high] = projected.bounds;
             let has_samples = projected.area.ne(0.0) & low[0].le(high[0]) & low[1].le(high[1]);
-            let kept = match state.cull {
-                None => true.into(),
-                Some(Face::Back) => projected.front,
-                Some(Face::Front) => !projected.front,
-            };
+            let [front, back]: [Uint; 2] = field!(constants, Constants, is_culled[..]);
+            let kept = projected.front.select(front, back).eq(0) | (state.shape != Shape::Triangle);
             let visible = is_real & (inside | !may_cross) & kept & (has_samples | !state.is_filled);
 
             let rectangle = (0..)

@@ -30,7 +30,7 @@ impl Tests {
         Self {
             depth: state.depth_compare.filter(|_| has_depth).unwrap_or(CompareFunction::Always),
             writes_depth: has_depth && state.depth_write_enabled == Some(true),
-            layout: Layout::of_texture(state.format).expect("only supported formats are offered"),
+            layout: Layout::of_texture(state.format),
             stencil: (state.format.has_stencil_aspect() && !ignores_stencil)
                 .then(|| state.stencil.clone()),
         }

@@ -13,7 +13,7 @@ use softlane_jit::{
 };
 
 use super::{
-    Constants, Header, Record, Tests,
+    Constants, Record, Tests,
     blend::Output,
     depth::clamp_depth,
     field,
@@ -24,8 +24,8 @@ use super::{
 use crate::{
     RenderPipeline,
     compute::subgroup_input,
-    format::Texel,
-    render::pipeline::{FragmentRoutines, target_layout},
+    format::{Layout, Texel},
+    render::pipeline::FragmentRoutines,
     stage::Variant,
 };
 
@@ -41,16 +41,10 @@ pub enum Packing {
 #[derive(Clone, Copy, Default, Pod, Zeroable)]
 #[repr(C)]
 pub struct Quad {
-    /// As in a [`Header`], for the quad's first pixel.
+    /// As in a [`super::Header`], for the quad's first pixel.
     pub place: u32,
     /// Four bits for each sample.
     pub coverage: u32,
-}
-
-impl Quad {
-    pub fn new(header: Header, pixel: u32, coverage: u32) -> Self {
-        Self { place: header.place + pixel, coverage }
-    }
 }
 
 #[repr(C)]
@@ -291,7 +285,7 @@ impl Fragments<'_> {
         let colors = targets.filter_map(|(location, target)| {
             let target = target.as_ref()?;
             let first_plane = next_plane;
-            next_plane += target_layout(target).words();
+            next_plane += Layout::of_texture(target.format).words();
             let color = color_at(outputs, location, 0)?;
             Some(Output {
                 target,

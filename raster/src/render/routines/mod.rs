@@ -57,6 +57,13 @@ pub(crate) enum Shared {
 }
 
 impl Shared {
+    /// What nearly every program that draws will need.
+    pub(crate) fn usual() -> [Self; 3] {
+        let triangles = Rasterization::new(Shape::Triangle, true, &Default::default(), 1);
+        let to_rgba8 = Swizzle { texel_bytes: 4, samples: 1, to_texture: true };
+        [Self::Cull(triangles), Self::Setup(triangles, None), Self::Swizzle(to_rgba8)]
+    }
+
     pub(crate) fn write(&self) -> Function {
         match *self {
             Self::Cull(rasterization) => cull::cull(rasterization),
@@ -82,6 +89,10 @@ pub(super) struct Constants {
     pub last_pixel: [i32; 2],
     pub blend_constant: [f32; 4],
     pub stencil_reference: u32,
+    /// Positive if triangles that go clockwise face the front.
+    pub winding: f32,
+    /// Not zero to drop the triangles that face the front, and those that face the back.
+    pub is_culled: [u32; 2],
 }
 
 #[derive(Clone, Copy, Pod, Zeroable)]

@@ -2,7 +2,7 @@
 //! set-up both start here, which is cheaper than keeping the result between them.
 
 use softlane_jit::dsl::{self, Bool, Float, Int, Ptr, Uint, Word};
-use wgpu_types::{Face, FrontFace, PrimitiveState};
+use wgpu_types::PrimitiveState;
 
 use super::{Constants, Primitive, field, pixels::sample_offset};
 
@@ -34,23 +34,13 @@ pub struct Rasterization {
     pub(super) shape: Shape,
     /// The primitive itself is drawn, rather than its outline.
     pub(super) is_filled: bool,
-    pub(super) cull: Option<Face>,
-    front: FrontFace,
     pub(super) clips_depth: bool,
     samples: u32,
 }
 
 impl Rasterization {
     pub fn new(shape: Shape, is_filled: bool, state: &PrimitiveState, samples: u32) -> Self {
-        let cull = state.cull_mode.filter(|_| shape == Shape::Triangle);
-        Self {
-            shape,
-            is_filled,
-            cull,
-            front: state.front_face,
-            clips_depth: !state.unclipped_depth,
-            samples,
-        }
+        Self { shape, is_filled, clips_depth: !state.unclipped_depth, samples }
     }
 }
 
@@ -110,9 +100,8 @@ pub(super) fn project(
 
     let side = |corner: usize, axis: usize| (corners[corner][axis] - corners[0][axis]).to_float();
     let area = difference_of_products(side(1, 0), side(2, 1), side(2, 0), side(1, 1));
-    let front = match (state.shape, state.front) {
-        (Shape::Triangle, FrontFace::Ccw) => area.lt(0.0),
-        (Shape::Triangle, FrontFace::Cw) => area.gt(0.0),
+    let front = match state.shape {
+        Shape::Triangle => area.times_sign_of(field!(constants, Constants, winding)).gt(0.0),
         _ => words[3].cast::<Int>().ge(0),
     };
 
