@@ -1,5 +1,7 @@
 //! Shows that compiling takes time and memory in proportion to the shader. It compiles each shape
 //! of shader at one size and at ten times that, from naga's IR to machine code.
+//! Each compilation has a process of its own, as a user's has: one that followed another would
+//! find the memory for a small shader warm, and not that for a large one.
 //!
 //! `cargo bench -p softlane-jit --bench scaling [-- SHAPES]`
 
@@ -9,6 +11,7 @@ mod kernel;
 use std::{
     alloc::{GlobalAlloc, Layout, System},
     collections::BTreeMap,
+    process::Command,
     sync::{
         LazyLock,
         atomic::{AtomicUsize, Ordering::Relaxed},
@@ -23,6 +26,7 @@ use softlane_jit::{
 };
 
 const RUNS: usize = 3;
+const MEASURE: &str = "--measure";
 
 /// A name, the smaller size, and the shader of each size.
 type Shape = (&'static str, usize, fn(usize) -> String);
@@ -136,24 +140,46 @@ fn milliseconds() -> f64 {
     on_processor.unwrap_or(START.elapsed().as_nanos()) as f64 / 1e6
 }
 
+/// Compiles one shader, and prints its peak of memory and then the time of each stage.
+fn measure(source: &str) {
+    let isas = [Isa::Avx512, Isa::Avx2, Isa::Sse41].into_iter();
+    let widest = isas.filter_map(|isa| Target::on_this_cpu(isa, true)).next();
+    let backend = widest.map_or(Backend::Interpreter, Backend::X86);
+    let compiler = Compiler { backend, optimize: true };
+    // The first compilation has tables to set up.
+    compiler.compile(kernel::function(&kernel::parse(&shader("")))).unwrap();
+
+    let shader = kernel::parse(source);
+    let (held, mut stages, mut last) = (HELD.load(Relaxed), Vec::new(), milliseconds());
+    PEAK.store(held, Relaxed);
+    let mut lap = |stage| {
+        let start = std::mem::replace(&mut last, milliseconds());
+        stages.push((stage, last - start));
+    };
+    let lowered = compiler.lower(kernel::function(&shader), &mut |pass, _, _| lap(pass));
+    compiler.finish(lowered).unwrap();
+    lap("back end");
+    println!("{}", PEAK.load(Relaxed) - held);
+    stages.iter().for_each(|(stage, time)| println!("{stage}={time}"));
+}
+
 struct Cost {
     /// Milliseconds in each stage.
-    stages: BTreeMap<&'static str, f64>,
+    stages: BTreeMap<String, f64>,
     peak_bytes: f64,
 }
 
 impl Cost {
-    fn of(shader: &Shader, compiler: Compiler) -> Self {
-        let (held, mut stages, mut last) = (HELD.load(Relaxed), BTreeMap::new(), milliseconds());
-        PEAK.store(held, Relaxed);
-        let mut lap = |stage| {
-            let start = std::mem::replace(&mut last, milliseconds());
-            *stages.entry(stage).or_default() += last - start;
-        };
-        let lowered = compiler.lower(kernel::function(shader), &mut |pass, _, _| lap(pass));
-        compiler.finish(lowered).unwrap();
-        lap("back end");
-        Self { stages, peak_bytes: (PEAK.load(Relaxed) - held) as f64 }
+    fn of(shape: &str, size: usize) -> Self {
+        let mut child = Command::new(std::env::current_exe().unwrap());
+        let output = child.args([MEASURE, shape, &size.to_string()]).output().unwrap();
+        let text = String::from_utf8(output.stdout).unwrap();
+        let (mut lines, mut stages) = (text.lines(), BTreeMap::new());
+        let peak_bytes = lines.next().expect("the shader compiles").parse().unwrap();
+        for (stage, time) in lines.filter_map(|line| line.split_once('=')) {
+            *stages.entry(stage.into()).or_default() += time.parse::<f64>().unwrap();
+        }
+        Self { stages, peak_bytes }
     }
 
     fn time(&self) -> f64 {
@@ -161,13 +187,15 @@ impl Cost {
     }
 }
 
-fn report(&(name, size, source): &Shape, compiler: Compiler) {
-    let [small, large] = [size, 10 * size].map(|size| {
-        let shader = kernel::parse(&source(size));
-        let runs = (0..RUNS).map(|_| Cost::of(&shader, compiler));
-        runs.min_by(|a, b| a.time().total_cmp(&b.time())).unwrap()
+fn report(&(name, size, _): &Shape) {
+    // The sizes take turns, so that the machine's drift hits both.
+    let mut runs: Vec<_> =
+        (0..RUNS).map(|_| [size, 10 * size].map(|size| Cost::of(name, size))).collect();
+    runs.sort_by(|[a, ten_a], [b, ten_b]| {
+        (ten_a.time() / a.time()).total_cmp(&(ten_b.time() / b.time()))
     });
-    let excess = |stage: &&str| large.stages[stage] - 10.0 * small.stages[stage];
+    let [small, large] = &runs[RUNS / 2];
+    let excess = |stage: &&String| large.stages[*stage] - 10.0 * small.stages[*stage];
     let worst = large.stages.keys().max_by(|a, b| excess(a).total_cmp(&excess(b))).unwrap();
     println!(
         "{name:<20}{size:>5}{:>9.1}{:>9.1}{:>7.1}x{:>9.1}{:>7.1}x  {worst} ({:.1}x)",
@@ -181,14 +209,16 @@ fn report(&(name, size, source): &Shape, compiler: Compiler) {
 }
 
 fn main() {
-    let filters: Vec<_> = std::env::args().skip(1).filter(|arg| !arg.starts_with('-')).collect();
-    let is_chosen =
-        |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(part));
-    let isas = [Isa::Avx512, Isa::Avx2, Isa::Sse41].into_iter();
-    let widest = isas.filter_map(|isa| Target::on_this_cpu(isa, true)).next();
-    let backend = widest.map_or(Backend::Interpreter, Backend::X86);
-    println!("shape                   n     n ms   10n ms    time   10n MB  memory  least linear");
-    for shape in SHAPES.iter().filter(|(name, ..)| is_chosen(name)) {
-        report(shape, Compiler { backend, optimize: true });
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    if let [flag, shape, size] = &arguments[..]
+        && flag == MEASURE
+    {
+        let (.., source) = SHAPES.iter().find(|(name, ..)| name == shape).unwrap();
+        return measure(&source(size.parse().unwrap()));
     }
+    let filters: Vec<_> = arguments.iter().filter(|arg| !arg.starts_with('-')).collect();
+    let is_chosen =
+        |name: &str| filters.is_empty() || filters.iter().any(|part| name.contains(*part));
+    println!("shape                   n     n ms   10n ms    time   10n MB  memory  least linear");
+    SHAPES.iter().filter(|(name, ..)| is_chosen(name)).for_each(report);
 }

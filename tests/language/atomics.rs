@@ -85,6 +85,27 @@ fn each_operation_returns_the_old_value() {
 }
 
 #[test]
+fn operations_on_one_cell_return_what_earlier_lanes_left() {
+    let words = random_words(2 * SIZE);
+    let (before, input) = words.split_at(SIZE);
+    for operation in COMMUTATIVE {
+        for int in ["u32", "i32"] {
+            let (mut cell, mut expected) = (before[7], vec![0; SIZE]);
+            for lane in (0..SIZE).filter(|lane| lane % 3 != 0) {
+                (expected[lane], cell) = (cell, apply(operation, int, cell, input[lane]));
+            }
+            let statement = format!(
+                "if lane % 3u != 0u {{ result = {}(&CELLS[7], input[lane]); }}",
+                operation.0
+            );
+            for (context, cells, results) in run(int, &statement, before, input) {
+                assert_eq!((cells[7], &results), (cell, &expected), "{context}");
+            }
+        }
+    }
+}
+
+#[test]
 fn colliding_operations_all_count_and_inactive_ones_do_not() {
     let words = random_words(2 * SIZE);
     let (before, input) = words.split_at(SIZE);

@@ -181,3 +181,22 @@ fn a_scan_that_waits_for_the_previous_workgroup() {
     let kernel = Kernel::wgsl(source).input(&input).workgroups([20, 10, 1]);
     kernel.expect_change(&vec![0; expected.len()], &expected);
 }
+
+#[test]
+fn a_vector_may_be_taken_apart_after_a_barrier() {
+    let source = "
+        @group(0) @binding(0) var<storage, read_write> output: array<u32>;
+        @group(0) @binding(1) var<storage> input: array<vec4f>;
+
+        @compute @workgroup_size(256) fn main(@builtin(local_invocation_index) lane: u32) {
+            let own = input[lane];
+            let first = input[0];
+            output[lane] = u32(own.x + first.x);
+            workgroupBarrier();
+            output[lane] += bitcast<u32>(own.y) + bitcast<u32>(first.z) + u32(input[lane].w);
+        }";
+    let input: Vec<u32> = (0..1024u16).map(|word| f32::from(word).to_bits()).collect();
+    let expected: Vec<u32> =
+        (0..256).map(|lane| 8 * lane + 3 + input[4 * lane as usize + 1] + input[2]).collect();
+    Kernel::wgsl(source).input(&input).expect(&expected);
+}

@@ -9,6 +9,7 @@
 
 mod export;
 mod fold;
+mod numbering;
 mod range;
 pub(crate) mod rewrite;
 
@@ -46,6 +47,7 @@ struct Facts {
     serial: u32,
     /// No lane's bits exceed this.
     max: u32,
+    users: numbering::Users,
 }
 
 pub(crate) struct Builder {
@@ -57,7 +59,7 @@ pub(crate) struct Builder {
     loops: Vec<u32>,
     serials: u32,
     facts: PrimaryMap<Value, Facts>,
-    numbering: FxHashMap<(Op, Type, [Value; 3]), Value>,
+    numbering: numbering::Table,
     /// For each parameter of a label that is jumped to: the argument that all jumps agree on.
     incoming: SecondaryMap<Label, Option<Vec<Option<Value>>>>,
     /// Where each closed scope stands among its parent's nodes, by the serial of its body.
@@ -89,7 +91,7 @@ fn build_with_room(
         loops: Vec::new(),
         serials: 0,
         facts: PrimaryMap::with_capacity(capacity),
-        numbering: FxHashMap::with_capacity_and_hasher(capacity, Default::default()),
+        numbering: Default::default(),
         incoming: SecondaryMap::new(),
         closed: FxHashMap::default(),
     };
@@ -302,7 +304,8 @@ impl Builder {
 
     fn define(&mut self, op: Op, ty: Type, args: &[Value], depth: u32) -> Value {
         let max = if self.optimizes() && ty == Type::I32 { self.bound(op, args) } else { u32::MAX };
-        self.facts.push(Facts { depth, serial: self.open[depth as usize].serial, max });
+        let serial = self.open[depth as usize].serial;
+        self.facts.push(Facts { depth, serial, max, users: Default::default() });
         let span = if args.is_empty() { Span::default() } else { self.span };
         self.function.insts.push(Inst { op, ty, args: Values::from_slice(args), span })
     }
@@ -334,17 +337,5 @@ impl Builder {
         let needed = args.iter().map(|&arg| self.facts[arg].depth).max().unwrap_or(0);
         let invariant_in = self.loops.iter().find(|&&body| body > needed);
         self.number(op, ty, args, invariant_in.map_or(here, |body| body - 1))
-    }
-
-    fn number(&mut self, op: Op, ty: Type, args: &[Value], depth: u32) -> Value {
-        let key = (op, ty, std::array::from_fn(|at| args.get(at).copied().unwrap_or_default()));
-        match self.numbering.get(&key) {
-            Some(&value) if self.is_visible(value) => value,
-            _ => {
-                let value = self.place(op, ty, args, depth);
-                self.numbering.insert(key, value);
-                value
-            }
-        }
     }
 }

@@ -74,6 +74,17 @@ impl AtomicOp {
         [Add, And, Or, Xor, Min, Max, UMin, UMax, Exchange, CompareExchange]
     };
 
+    /// The operand that changes nothing.
+    pub(crate) fn neutral(self) -> Option<u32> {
+        Some(match self {
+            Self::Add | Self::Or | Self::Xor | Self::UMax => 0,
+            Self::And | Self::UMin => u32::MAX,
+            Self::Min => i32::MAX as u32,
+            Self::Max => i32::MIN as u32,
+            Self::Exchange | Self::CompareExchange => return None,
+        })
+    }
+
     /// The operation that makes the new value from the old one and the operand.
     pub(crate) fn combiner(self) -> Option<Op> {
         Some(match self {

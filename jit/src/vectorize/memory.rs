@@ -17,6 +17,8 @@ use crate::{
 const MAX_SCALARIZED: u32 = 6;
 /// The most vectors that a loop over lanes holds: an offset and four words.
 const STAGED_VECTORS: u32 = 5;
+/// The one that takes what atomics return. They have no more than two operands.
+const RESULT: usize = 4;
 
 /// A stray load with a displacement up to this reads zeros just as far into a table of them.
 const ZEROS: i32 = 256;
@@ -207,20 +209,49 @@ impl Lowering<'_> {
     }
 
     fn atomic(&mut self, request: Request, atomic: Atomic, operands: &[Uint]) -> Uint {
-        const RESULT: usize = STAGED_VECTORS as usize - 1;
+        if let Some((op, neutral)) = atomic.op.combiner().zip(atomic.op.neutral())
+            && atomic.shared
+            && request.uniform_address
+        {
+            return self.combined_atomic(request, atomic, op, neutral, operands[0]);
+        }
         self.for_each_lane(request, operands, |lane, memory, operands| {
             self.staged(RESULT, lane).store(scalar_atomic(memory, atomic, operands));
         });
         request.memory.mask.select(self.staged(RESULT, dsl::lane()).load::<Uint>(), 0)
     }
+
+    /// A counter that all threads share is locked once for the vector, not once for each lane.
+    fn combined_atomic(
+        &self,
+        request: Request,
+        atomic: Atomic,
+        op: Op,
+        neutral: u32,
+        operand: Uint,
+    ) -> Uint {
+        let (mask, total) = (request.memory.mask, self.staged(RESULT - 1, 0.into()));
+        total.store(Uint::from(neutral));
+        self.for_each_lane(request, &[operand], |lane, _, own| {
+            let earlier = total.load();
+            self.staged(RESULT, lane).store(earlier);
+            total.store(combine(op, earlier, own[0]));
+        });
+        dsl::when(mask.any(), || {
+            total.store(scalar_atomic(request.unmasked(), atomic, &[total.load()]));
+        });
+        mask.select(combine(op, total.load(), self.staged(RESULT, dsl::lane()).load()), 0)
+    }
+}
+
+fn combine(op: Op, old: Uint, operand: Uint) -> Uint {
+    Uint::wrap(build::emit(op, Type::I32, &[old.value(), operand.value()]))
 }
 
 /// Leaves the back end only what every processor has: add, exchange, and compare and exchange.
 fn scalar_atomic(memory: Memory, atomic: Atomic, operands: &[Uint]) -> Uint {
     let updated = |old: Uint| match (atomic.op.combiner(), operands) {
-        (Some(op), _) => {
-            Uint::wrap(build::emit(op, Type::I32, &[old.value(), operands[0].value()]))
-        }
+        (Some(op), _) => combine(op, old, operands[0]),
         (None, &[value, expected]) => old.eq(expected).select(value, old),
         (None, _) => operands[0],
     };

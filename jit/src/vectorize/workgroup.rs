@@ -23,7 +23,7 @@ use crate::{
 /// The most instructions that are recomputed rather than saved.
 const MAX_RECOMPUTED: u32 = 12;
 
-pub fn run(function: Function, lanes: u32) -> Function {
+pub fn run(mut function: Function, lanes: u32) -> Function {
     let Lanes::Workgroup(count) = function.lanes else { return function };
     let header = Function { lanes: Lanes::Fixed(lanes), ..function.header() };
     if count <= lanes {
@@ -31,6 +31,7 @@ pub fn run(function: Function, lanes: u32) -> Function {
             |value| (function[value].op == Op::Barrier).then(|| Uint::undefined().value());
         return map_insts(&function, header, |value, _| nothing(value));
     }
+    words_beside_loads(&mut function);
     let mut plan = Plan {
         function: &function,
         classes: Classes::new(&function),
@@ -53,6 +54,36 @@ pub fn run(function: Function, lanes: u32) -> Function {
         };
         split.outer_region(&function.body);
     })
+}
+
+/// Only words can be saved, so a load of several must be taken apart before any barrier. Folding
+/// and numbering may have left that to anywhere that the load is visible.
+fn words_beside_loads(function: &mut Function) {
+    fn gather(region: &mut Region, function: &Function, words: &SecondaryMap<Value, Values>) {
+        for mut node in std::mem::take(&mut region.nodes) {
+            let followers = match &mut node {
+                Node::Inst(value) if matches!(function[*value].op, Op::Word(_)) => continue,
+                Node::Inst(value) => &words[*value][..],
+                Node::If(_, body) | Node::Scope(_, body) => {
+                    gather(body, function, words);
+                    &[]
+                }
+            };
+            region.nodes.push(node);
+            region.nodes.extend(followers.iter().copied().map(Node::Inst));
+        }
+        region.end.body.iter_mut().for_each(|body| gather(body, function, words));
+    }
+    let (mut body, mut words) =
+        (std::mem::take(&mut function.body), SecondaryMap::<_, Values>::new());
+    body.walk(&mut |step| match step {
+        Step::Inst(value) if matches!(function[value].op, Op::Word(_)) => {
+            words[function[value].args[0]].push(value);
+        }
+        _ => {}
+    });
+    gather(&mut body, function, &words);
+    function.body = body;
 }
 
 #[derive(Clone, Copy, PartialEq, Default)]

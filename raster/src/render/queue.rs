@@ -19,7 +19,7 @@ use crate::{Fault, engine::Caller};
 /// Quads that are shaded at a time, so that they stay in the first cache.
 const QUADS: usize = 1024;
 /// A light shader, or a heavy one, runs on a whole block only if it has so many of its 64 pixels.
-const DENSE: [u32; 2] = [1, 52];
+const DENSE: [u32; 2] = [10, 52];
 
 #[derive(Default)]
 pub(super) struct Queue {

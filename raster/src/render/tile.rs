@@ -25,7 +25,7 @@ const LATE_PIXELS: i32 = 4096;
 /// Beyond this many fragments, they are shaded without waiting for what may hide them.
 const MAX_WAITING: usize = 1 << 14;
 /// A primitive whose rectangle in the tile has more pixels is scanned in blocks of 8x8, not 4x4.
-const LARGE: i32 = 400;
+const LARGE: i32 = 256;
 
 /// One thread's working memory.
 #[derive(Default)]

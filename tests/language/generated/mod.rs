@@ -55,7 +55,10 @@ fn compare(reference: &Gpu, targets: &[Gpu], flavour: fn(u64) -> Flavour) {
 }
 
 fn check(seed: u64, program: &Program, reference: &Gpu, targets: &[Gpu]) {
-    let kernel = Kernel::wgsl(&program.source).input(&program.input).workgroups(program.workgroups);
+    // Parsing it for each device would be a third of the time.
+    let module = naga::front::wgsl::parse_str(&program.source).unwrap();
+    let source = wgpu::ShaderSource::Naga(std::borrow::Cow::Owned(module));
+    let kernel = Kernel::new(source).input(&program.input).workgroups(program.workgroups);
     let expected = kernel.run(reference, &program.output);
     assert!(expected != program.output, "seed {seed} stored nothing on {}", reference.name);
     for gpu in targets {

@@ -21,6 +21,16 @@ pub(super) fn position(index: Uint) -> [Int; 2] {
     [within(index) | ((index >> 3) & 56), within(index >> 1) | ((index >> 6) & 56)].map(Uint::cast)
 }
 
+/// The index of a pixel whose coordinates are multiples of four, and the same in every lane.
+pub(super) fn index_of_square(corner: [Int; 2]) -> Uint {
+    let along = |axis: usize| {
+        let index = |square: u32| (square & 1) << (4 + axis) | (square >> 1) << (6 + 3 * axis);
+        let table: Vec<u32> = (0..TILE / 4).map(index).collect();
+        Ptr::data(&table).at(corner[axis].cast::<Uint>()).constant().load::<Uint>()
+    };
+    along(0) + along(1)
+}
+
 /// Where a sample is from the centre of its pixel, in sixteenths: Vulkan's standard positions.
 pub(super) fn sample_offset(samples: u32, sample: Uint) -> [Int; 2] {
     let positions: &[[u32; 2]] = match samples {

@@ -1,7 +1,7 @@
 //! Finds the samples that each primitive covers, a square of pixels at a time, and runs the early
 //! depth and stencil tests. Small primitives go in squares of 4x4 and large ones in blocks of 8x8.
 
-use std::{mem::offset_of, ops::Range};
+use std::mem::offset_of;
 
 use softlane_jit::{
     dsl::{self, Bool, Float, Int, Memory, Ptr, Uint, Var, Wide, Word},
@@ -102,7 +102,6 @@ struct Scan<'a> {
     tests: Option<&'a Tests>,
     constants: Ptr,
     tile: Ptr,
-    index: Uint,
     record: Memory,
     edges: Vec<Edge>,
     first: [Int; 2],
@@ -122,83 +121,77 @@ pub(super) fn scan(
         let (first, end): (Uint, Uint) =
             (field!(args, ScanArgs, first), field!(args, ScanArgs, end));
         let written = Var::new(Uint::from(0));
-        let scan_of = |index: Uint| {
+        dsl::for_range(first, end, 1, |index| {
             let record = records.at(index * size_of::<Record>() as u32).constant();
             let [left, top, width, height]: [Int; 4] =
                 record.plus(offset_of!(Record, first) as u32).load_array();
-            Scan {
+            let scan = Scan {
                 samples,
                 mask,
                 tests,
                 constants: field!(args, ScanArgs, constants),
                 tile: field!(args, ScanArgs, pixels),
-                index,
                 record,
                 edges: Edge::all(record, shape),
                 first: [left, top],
                 size: [width, height],
-            }
-        };
-        let add = |scan: &Scan, corner: [Int; 2], covered: Vec<Wide>| {
-            let [x, y] = corner.map(Int::cast::<Uint>);
-            let block = ((y & 56) << 6) | ((x & 56) << 3);
-            let within = if large { 0.into() } else { ((y & 4) << 3) | ((x & 4) << 2) };
-            let masks = scan.test(corner, block | within, covered);
+            };
+            let add = |corner: [Int; 2], covered: Vec<Wide>| {
+                let first_pixel = pixels::index_of_square(corner);
+                let within = if large { 0.into() } else { first_pixel & 63 };
+                let masks = scan.test(corner, first_pixel, covered);
 
-            let fragment = fragments.at(written.get());
-            fragment.store_words(&[(scan.index << 16) | block, u32::from(large).into()]);
-            for (word, &mask) in (1..).zip(&masks) {
-                fragment.plus(8 * word).store(mask << within.widen());
-            }
-            let any = masks.iter().fold(Wide::from(0), |any, &mask| any | mask).ne(0);
-            written.update(|bytes| bytes + any.select(Uint::from(8 + 8 * samples), 0));
-        };
-        match large {
-            true => dsl::for_range(first, end, 1, |index| scan_of(index).each_block(add)),
-            false => each_square(first..end, scan_of, add),
-        }
+                let fragment = fragments.at(written.get());
+                let place = (index << 16) + (first_pixel - within);
+                fragment.store(place.widen() | (u64::from(large) << 32));
+                for (word, &mask) in (1..).zip(&masks) {
+                    fragment.plus(8 * word).store(mask << within.widen());
+                }
+                let any = masks.iter().fold(Wide::from(0), |any, &mask| any | mask).ne(0);
+                written.update(|bytes| bytes + any.select(Uint::from(8 + 8 * samples), 0));
+            };
+            if large { scan.each_block(add) } else { scan.each_square(add) }
+        });
         let count: Ptr = field!(args, ScanArgs, bytes_written);
         count.at(0).store(written.get());
     })
 }
 
-/// Visits each square of 4x4 pixels in the rectangles of some primitives. It is one loop rather
-/// than three, whose exits would be hard to predict.
-fn each_square<'a>(
-    primitives: Range<Uint>,
-    scan_of: impl Fn(Uint) -> Scan<'a>,
-    visit: impl Fn(&Scan, [Int; 2], Vec<Wide>),
-) {
-    let (index, steps) = (Var::new(primitives.start), [(); 2].map(|()| Var::new(Int::from(0))));
-    dsl::repeat(|done| {
-        let (scan, [across, down]) = (scan_of(index.get()), steps.map(Var::get));
-        let corner = [(scan.first[0] & -4) + across, (scan.first[1] & -4) + down];
-        visit(&scan, corner, scan.coverage(&scan.edges, corner, corner));
-        let [is_right, is_bottom] =
-            [0, 1].map(|axis| (corner[axis] + 4).ge(scan.first[axis] + scan.size[axis]));
-        steps[0].set(is_right.select(Int::from(0), across + 4));
-        steps[1].set(is_right.select(is_bottom.select(Int::from(0), down + 4), down));
-        index.update(|index| is_right.select(is_bottom.select(index + 1, index), index));
-        done.leave_if(index.get().ge(primitives.end));
-    });
-}
-
 impl Scan<'_> {
-    /// For each sample, which pixels of the square at `corner` have it covered. For `edges`, that
-    /// corner is at `from`.
-    fn coverage(&self, edges: &[Edge], from: [Int; 2], corner: [Int; 2]) -> Vec<Wide> {
+    /// For each sample, which pixels of the square at `corner` have it covered.
+    fn coverage(&self, corner: [Int; 2]) -> Vec<Wide> {
         let offset = pixels::position(dsl::lane());
-        let [at, pixel] = [from, corner].map(|start| [0, 1].map(|axis| start[axis] + offset[axis]));
+        let pixel = [0, 1].map(|axis| corner[axis] + offset[axis]);
         let within = [0, 1].map(|axis| {
             (pixel[axis] - self.first[axis]).cast::<Uint>().lt(self.size[axis].cast::<Uint>())
         });
-        let covered = |sample| is_inside(edges, at, self.samples, sample) & within[0] & within[1];
+        // Moving the edges, not the pixels, leaves the vectors' products outside the loop.
+        let moved = |&edge: &Edge| Edge { value: edge.value + edge.at(corner), ..edge };
+        let edges: Vec<Edge> = self.edges.iter().map(moved).collect();
+        let covered =
+            |sample| is_inside(&edges, offset, self.samples, sample) & (within[0] & within[1]);
         (0..self.samples).map(covered).map(Bool::ballot).collect()
+    }
+
+    /// Visits each square of 4x4 pixels in the primitive's rectangle.
+    fn each_square(&self, visit: impl Fn([Int; 2], Vec<Wide>)) {
+        let [start, top] = self.first.map(|at| at & -4);
+        let [right, bottom] = [0, 1].map(|axis| self.first[axis] + self.size[axis]);
+        let corner = [start, top].map(Var::new);
+        // One loop rather than two, so that only one exit is hard to predict.
+        dsl::repeat(|done| {
+            let [x, y] = corner.map(Var::get);
+            visit([x, y], self.coverage([x, y]));
+            let wraps = (x + 4).ge(right);
+            corner[0].set(wraps.select(start, x + 4));
+            corner[1].set(wraps.select(y + 4, y));
+            done.leave_if(corner[1].get().ge(bottom));
+        });
     }
 
     /// Visits each block that the primitive touches. With a lane for each block of the tile, it
     /// first finds those that are wholly outside or inside, which is most of them.
-    fn each_block(&self, visit: impl Fn(&Scan, [Int; 2], Vec<Wide>)) {
+    fn each_block(&self, visit: impl Fn([Int; 2], Vec<Wide>)) {
         let corner_of = |block: Uint| [block & 7, block >> 3].map(|at| (at * 8).cast::<Int>());
         let corner = corner_of(dsl::lane());
         // Where a block's best pixel is inside, and where its worst is.
@@ -215,14 +208,10 @@ impl Scan<'_> {
             let covered: Vec<Var<Wide>> =
                 (0..self.samples).map(|_| Var::new(u64::MAX.into())).collect();
             dsl::when(((filled >> block.widen()) & 1).eq(0), || {
-                // Moving the edges, not the pixels, leaves the products outside the loop.
-                let corner = corner_of(block);
-                let moved = |&edge: &Edge| Edge { value: edge.value + edge.at(corner), ..edge };
-                let edges: Vec<Edge> = self.edges.iter().map(moved).collect();
-                let exact = self.coverage(&edges, [0.into(); 2], corner);
+                let exact = self.coverage(corner_of(block));
                 covered.iter().zip(exact).for_each(|(covered, exact)| covered.set(exact));
             });
-            visit(self, corner_of(block), covered.into_iter().map(Var::get).collect());
+            visit(corner_of(block), covered.into_iter().map(Var::get).collect());
         });
     }
 
