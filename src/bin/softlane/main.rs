@@ -1,6 +1,7 @@
 //! The `softlane` program: a client of the library's public API, like any other.
 
 mod arguments;
+mod banded_png;
 mod bindings;
 mod buffers;
 mod compare;

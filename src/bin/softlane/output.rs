@@ -1,7 +1,7 @@
 //! Writes files whole or not at all.
 
 use std::{
-    fs::{self, File},
+    fs::File,
     io::{self, Write},
     path::{Path, PathBuf},
     sync::{
@@ -22,16 +22,20 @@ pub fn numbered(path: &Path, number: u32) -> PathBuf {
     path.with_file_name(name)
 }
 
-/// Writes beside `path` and renames, so that a failure leaves the previous file whole.
 pub fn replace(path: &Path, contents: &[u8]) -> Result<()> {
+    replace_with(path, |file| file.write_all(contents))
+}
+
+/// Writes beside `path` and renames, so that a failure leaves the previous file whole.
+pub fn replace_with(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     write(path, |target| {
         // Renaming would put a file in the place of a pipe or a device.
         if target.metadata().is_ok_and(|it| !it.is_file()) {
-            return fs::write(target, contents);
+            return fill(&mut File::create(target)?);
         }
         uninterrupted(|| {
             let mut file = beside(target)?;
-            file.as_file_mut().write_all(contents)?;
+            fill(file.as_file_mut())?;
             file.persist(target).map(drop).map_err(|failure| failure.error)
         })
     })

@@ -1,15 +1,12 @@
 //! Pictures, to and from files.
 
-use std::{
-    io::{Cursor, Write},
-    path::Path,
-};
+use std::{io::Cursor, path::Path};
 
 use anyhow::{Context, Result, anyhow};
 use image::{ColorType, DynamicImage, ImageBuffer, ImageFormat, ImageReader};
 use wgpu::TextureFormat;
 
-use crate::{gpu::Gpu, output};
+use crate::{banded_png, gpu::Gpu, output};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Precision {
@@ -80,24 +77,8 @@ impl Picture {
         if self.is_float() {
             save(&self.to_image(), path)
         } else {
-            output::replace(path, &self.png()?)
+            output::replace_with(path, |file| banded_png::write(file, &self.rows()))
         }
-    }
-
-    /// Straight from the mapped rows, and without searching for the best filter or match: that, or a
-    /// copy of the picture, would take longer than many frames do.
-    fn png(&self) -> Result<Vec<u8>> {
-        let ([width, height], mut png) = (self.texels.size(), Vec::new());
-        let mut encoder = png::Encoder::new(&mut png, width, height);
-        encoder.set_color(png::ColorType::Rgba);
-        encoder.set_compression(png::Compression::Fast);
-        encoder.set_filter(png::Filter::Up);
-        let mut writer = encoder.write_header()?;
-        let mut stream = writer.stream_writer_with_size(1 << 16)?;
-        self.rows().into_iter().try_for_each(|row| stream.write_all(row))?;
-        stream.finish()?;
-        writer.finish()?;
-        Ok(png)
     }
 }
 
