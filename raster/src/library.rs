@@ -67,9 +67,13 @@ impl Library {
                 journal.send(write()).ok();
             }
             self.compiler.compile(write()).unwrap_or_else(|error| {
-                log::warn!("interpreting a shader, for want of executable memory: {error}");
+                let function = write();
+                log::warn!(
+                    "interpreting `{}`, for want of executable memory: {error}",
+                    function.name
+                );
                 let interpreter = Compiler { backend: Backend::Interpreter, ..self.compiler };
-                interpreter.compile(write()).expect("the interpreter needs no such memory")
+                interpreter.compile(function).expect("the interpreter needs no such memory")
             })
         };
         if depth <= SHALLOW {

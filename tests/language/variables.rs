@@ -202,3 +202,29 @@ fn a_pointer_keeps_the_index_that_it_was_made_with() {
         result = *word * 100u + output[id];";
     check("", body, |id| (11 + 10 * (id % 3)) * 100 + 10 + 10 * ((id + 1) % 3));
 }
+
+/// So many that they are kept in memory.
+#[test]
+fn hundreds_of_variables_survive_as_many_breaks() {
+    const COUNT: u32 = 300;
+    let each =
+        |text: &str| (0..COUNT).map(|n| text.replace('#', &n.to_string())).collect::<String>();
+    let source = format!(
+        "@compute @workgroup_size(80) fn main(@builtin(local_invocation_index) lane: u32) {{
+            {} var steps = 0u; var odd = false; var half = 0.0;
+            loop {{ {} }}
+            workgroupBarrier();
+            var sum = u32(odd) + u32(half * 2); {} output[lane] = sum;
+        }}",
+        each("var v# = #u;"),
+        each("if steps == 9 * lane { break; } steps++; v# += steps; odd = !odd; half += 0.5;"),
+        each("sum = sum * 3 + v#;"),
+    );
+    let expected = |lane: u32| {
+        let mut values: Vec<u32> = (0..COUNT).collect();
+        (0..9 * lane).for_each(|step| values[(step % COUNT) as usize] += step + 1);
+        let first = 9 * lane % 2 + 9 * lane;
+        values.into_iter().fold(first, |sum, value| sum.wrapping_mul(3).wrapping_add(value))
+    };
+    Kernel::on_words(&source).expect(&(0..80).map(expected).collect::<Vec<_>>());
+}

@@ -65,14 +65,19 @@ fn work_that_does_not_fit_loses_the_device() {
 }
 
 /// The only code of the host's that a worker runs is its logger, and a worker logs when it is
-/// refused executable memory.
+/// refused executable memory. A panic does no harm while it is only compiling ahead.
 #[test]
 fn a_panic_in_a_worker_loses_the_device() {
+    static PANICKED_AHEAD: OnceLock<()> = OnceLock::new();
     static PANICKED: OnceLock<()> = OnceLock::new();
     isolated(|| {
         let log = Log::calling(|message| {
             if thread::current().name().is_some_and(|name| name.starts_with("softlane-")) {
-                assert!(PANICKED.set(()).is_err(), "the logger's own fault");
+                let is_first = match PANICKED_AHEAD.get() {
+                    None => message.contains("`on_pixels`") && PANICKED_AHEAD.set(()).is_ok(),
+                    Some(()) => PANICKED.set(()).is_ok(),
+                };
+                assert!(!is_first, "the logger's own fault");
             } else if message.contains("for want of executable memory") {
                 // Leaves the next routine to a worker.
                 PANICKED.wait();
@@ -80,7 +85,10 @@ fn a_panic_in_a_worker_loses_the_device() {
         });
         let [rig, neighbour] = [(); 2].map(|()| Rig::new(Options::default().threads(2)));
         refuse_executable_memory();
-        rig.job(Stage::Fragment, "fn work(i: u32) -> u32 { return i; }").unwrap().run(1);
+        let job = rig.job(Stage::Fragment, "fn work(i: u32) -> u32 { return i; }").unwrap();
+        PANICKED_AHEAD.wait();
+        assert!(!rig.is_lost());
+        job.run(1);
         assert!(rig.is_lost());
         log.expect(&["the device is lost: Softlane panicked"]);
         neighbour.check_works(Stage::Fragment);

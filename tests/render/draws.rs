@@ -279,6 +279,50 @@ fn indirect_draws_read_their_arguments_when_they_run() {
     }
 }
 
+/// wgpu skips these on its own backends. There are 30 vertices and indices, and 250 instances.
+#[test]
+fn indirect_draws_that_reach_too_far_are_skipped() {
+    let crowd = Crowd::new();
+    let records = [
+        [3, 1, 28, 0],
+        [33, 1, 0, 0],
+        [3, 251, 0, 0],
+        [3, 2, 0, 249],
+        [6, 1, u32::MAX - 2, 0],
+        [3, 2, 0, u32::MAX],
+        [3, 250, 27, 0],
+        [3, 1, 0, 249],
+    ];
+    let indexed =
+        records.map(|[count, instances, first, instance]| [count, instances, first, 0, instance]);
+    let (all, mut plain) = (Gpu::widest(), Gpu::widest());
+    (plain.device, plain.queue) =
+        pollster::block_on(plain.adapter.request_device(&Default::default())).unwrap();
+    // Without its feature, a first instance is invalid too.
+    for (gpu, last_instance) in [(all, 249..250), (plain, 0..0)] {
+        let triangles = [crowd.triangles(27..30, 0..250), crowd.triangles(0..3, last_instance)];
+        let canvas = Canvas::new(&gpu, SIZE);
+        for is_indexed in [false, true] {
+            canvas.pass(|pass| {
+                crowd.bind(&canvas, pass);
+                match is_indexed {
+                    true => pass.multi_draw_indexed_indirect(
+                        &gpu.buffer(&indexed, BufferUsages::INDIRECT),
+                        0,
+                        8,
+                    ),
+                    false => pass.multi_draw_indirect(
+                        &gpu.buffer(&records, BufferUsages::INDIRECT),
+                        0,
+                        8,
+                    ),
+                }
+            });
+            canvas.expect(is_indexed, &exact::paint(SIZE, &triangles.concat()));
+        }
+    }
+}
+
 /// What such a draw shows is open, so it is confined to a pixel that is then drawn over.
 #[test]
 fn indices_beyond_the_vertex_buffer_do_no_harm() {

@@ -5,6 +5,7 @@
 
 pub mod agreement;
 mod capture;
+mod chart;
 pub mod geometry;
 pub mod gpu;
 mod measure;
@@ -43,7 +44,10 @@ struct Options {
     /// Turns that each renderer takes on each scene.
     #[arg(long, default_value_t = 3)]
     rounds: usize,
-    /// Folder for each renderer's pictures and for results.json.
+    /// The peers to measure, with commas between (default: all that are installed).
+    #[arg(long, value_delimiter = ',')]
+    peers: Vec<String>,
+    /// Folder for each renderer's pictures, results.json and leads.svg.
     #[arg(long, default_value = "target/yardstick")]
     out: PathBuf,
     /// Measure one renderer in this process: what the runner starts, and what to profile.

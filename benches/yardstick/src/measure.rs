@@ -10,6 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::{Options, Player, Scene, Size};
 
+/// A renderer that has been timed for this many seconds needn't draw as many frames.
+const PATIENCE: f64 = 3.0;
+
 thread_local!(static UNTIMED: Cell<Duration> = Cell::default());
 
 /// Runs `work`, which makes a scene's data without the renderer, outside the cold start's clock.
@@ -55,7 +58,11 @@ pub fn measure(
 
     let mut times = Vec::new();
     let timed = Instant::now();
-    while times.len() < 4 || timed.elapsed().as_secs_f64() < options.seconds {
+    let is_enough = |frames: usize| {
+        let seconds = timed.elapsed().as_secs_f64();
+        seconds >= options.seconds && frames >= if seconds > PATIENCE { 2 } else { 4 }
+    };
+    while !is_enough(times.len()) {
         // Each frame differs from the last, by too little to change its cost.
         let time = 1.0 + (times.len() % 64 + 1) as f32 / 1024.0;
         let frame_start = Instant::now();

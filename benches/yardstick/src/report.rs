@@ -5,7 +5,7 @@ use std::process::Command;
 use serde::Serialize;
 
 use crate::{
-    Capture, Options, Scene, agreement,
+    Capture, Options, Scene, agreement, chart,
     measure::{Timing, median},
     peers::{self, Renderer, SUBJECT},
 };
@@ -44,9 +44,12 @@ struct Turn {
 
 pub fn run(scenes: &[&Scene], options: &Options) -> anyhow::Result<()> {
     let mut renderers = peers::installed()?;
+    renderers.retain(|peer| {
+        options.peers.is_empty() || options.peers.iter().any(|name| name == peer.name)
+    });
     match renderers.first() {
         Some(reference) => eprintln!("Results are checked against {}.", reference.name),
-        None => eprintln!("No peer is installed (see install-peers.sh): results go unchecked."),
+        None => eprintln!("There is no peer (see install-peers.sh): results go unchecked."),
     }
     renderers.push(Renderer { name: SUBJECT, env: Vec::new() });
     let mut rows = Vec::new();
@@ -56,6 +59,10 @@ pub fn run(scenes: &[&Scene], options: &Options) -> anyhow::Result<()> {
     }
     std::fs::write(options.out.join("results.json"), serde_json::to_vec_pretty(&rows)?)?;
 
+    let panels = [("Lead on a large frame", TABLES[0].1), ("Lead on a cold start", TABLES[2].1)]
+        .map(|(title, pick)| (title, rows.iter().map(|row| lead(row, pick)).collect()));
+    let names: Vec<_> = scenes.iter().map(|scene| scene.name).collect();
+    std::fs::write(options.out.join("leads.svg"), chart::svg(&names, &panels))?;
     for (title, pick) in TABLES {
         print_table(title, pick, &rows);
     }
@@ -121,7 +128,14 @@ fn take_turn(scene: &Scene, renderer: &Renderer, options: &Options) -> anyhow::R
     Ok(Turn { large: measure(&[])?, small: measure(&["--small", "--seconds=0.1"])? })
 }
 
-/// The last column is the best peer's figure over the subject's: above 1, the subject leads.
+/// The best peer's figure over the subject's: above 1, the subject leads.
+fn lead(row: &[Cell], pick: Pick) -> Option<f64> {
+    let figure = |cell: &Cell| cell.figures.as_ref().ok().map(pick);
+    let (subject, peers) = row.split_last()?;
+    let best = peers.iter().filter_map(figure).reduce(f64::min)?;
+    Some(figure(subject).map_or(0.0, |own| best / own))
+}
+
 fn print_table(title: &str, pick: Pick, rows: &[Vec<Cell>]) {
     let figure = |cell: &Cell| cell.figures.as_ref().ok().map(pick);
     let names: String = rows[0].iter().map(|cell| format!("{:>14}", cell.renderer)).collect();
@@ -132,10 +146,7 @@ fn print_table(title: &str, pick: Pick, rows: &[Vec<Cell>]) {
         for cell in row {
             print!("{:>14}", figure(cell).map_or("failed".into(), |value| format!("{value:.2}")));
         }
-        if let [peers @ .., subject] = &row[..]
-            && let Some(best) = peers.iter().filter_map(figure).reduce(f64::min)
-        {
-            let lead = figure(subject).map_or(0.0, |own| best / own);
+        if let Some(lead) = lead(row, pick) {
             print!("{lead:9.2}x");
             leads.push(lead);
         }

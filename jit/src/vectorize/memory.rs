@@ -3,6 +3,8 @@
 //! Afterwards an affine address is a scalar and a stride, and only whole-register moves have a
 //! mask. The rest are unmasked, with a loop over the lanes for when some are off.
 
+use std::cell::OnceCell;
+
 use super::{Class, Classes, Machine};
 use crate::{
     build::{
@@ -21,7 +23,7 @@ const STAGED_VECTORS: u32 = 5;
 const RESULT: usize = 4;
 
 /// A stray load with a displacement up to this reads zeros just as far into a table of them.
-const ZEROS: i32 = 256;
+const ZEROS: i32 = 64;
 
 pub fn run(function: Function, machine: Machine) -> Function {
     build::rebuild(&function, function.header(), || {
@@ -32,7 +34,7 @@ pub fn run(function: Function, machine: Machine) -> Function {
             machine,
             lanes,
             stage: Ptr::scratch(4 * lanes * STAGED_VECTORS),
-            zeros: Ptr::data(&[0; ZEROS as usize / 4 + 4]),
+            zeros: OnceCell::new(),
             words: Default::default(),
         };
         lowering.region(&function.body);
@@ -46,7 +48,7 @@ struct Lowering<'f> {
     lanes: u32,
     /// Where vectors are put for a loop over lanes to pick from.
     stage: Ptr,
-    zeros: Ptr,
+    zeros: OnceCell<Ptr>,
     /// The words of each load that has several.
     words: rustc_hash::FxHashMap<Value, Values>,
 }
@@ -167,7 +169,8 @@ impl Lowering<'_> {
                 if (0..=ZEROS).contains(&access.displacement) { access.displacement } else { 0 };
             let offset = mask.select(offset + (access.displacement - displacement) as u32, 0);
             let access = Access { displacement, ..access };
-            load(Memory { access, ..mask.select(base, self.zeros).at(offset) })
+            let zeros = *self.zeros.get_or_init(|| Ptr::data(&[0; ZEROS as usize / 4 + 4]));
+            load(Memory { access, ..mask.select(base, zeros).at(offset) })
         } else if request.is_affine() {
             build::scope(vec![ty; count], |end| {
                 build::branch(mask.all().value(), || build::jump(end, &load(request.unmasked())));

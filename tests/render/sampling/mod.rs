@@ -109,3 +109,32 @@ fn wild_operands_stay_inside_the_view() {
         Case { is_wild: true, ..case }.check();
     }
 }
+
+/// One workgroup samples only centres, and in the other every second lane samples between two.
+#[test]
+fn a_centre_is_its_texel_even_beside_an_infinity() {
+    let source = "
+        @group(0) @binding(0) var row: texture_2d<f32>;
+        @group(0) @binding(1) var linear: sampler;
+        @group(0) @binding(2) var<storage, read_write> out: array<f32>;
+        @compute @workgroup_size(64) fn main(@builtin(global_invocation_id) id: vec3u) {
+            let x = select(f32(id.x % 4) + 0.5, 3.0, id.x >= 64 && id.x % 2 == 1);
+            out[id.x] = textureSampleLevel(row, linear, vec2(x / 4, 0.5), 0).r;
+        }";
+    let texels = [-0.0, f32::INFINITY, 3.0, 5.0];
+    let actual: Vec<u32> = crate::checks::everywhere("centres", |gpu| {
+        let texture = gpu.texture(wgpu::TextureFormat::R32Float, [4, 1], 1, 1);
+        gpu.fill(&texture, bytemuck::cast_slice(&texels));
+        let sampler = gpu.device.create_sampler(&smooth(1, Default::default()));
+        let (view, out) = (texture.create_view(&Default::default()), gpu.storage(&[0u32; 128]));
+        let resources = [
+            wgpu::BindingResource::TextureView(&view),
+            wgpu::BindingResource::Sampler(&sampler),
+            out.as_entire_binding(),
+        ];
+        gpu.dispatch(source, &resources, [2, 1, 1]);
+        gpu.read(&out)
+    });
+    let expected = |lane: usize| if lane >= 64 && lane % 2 == 1 { 4.0 } else { texels[lane % 4] };
+    assert_eq!(actual, (0..128).map(|lane| expected(lane).to_bits()).collect::<Vec<_>>());
+}

@@ -50,7 +50,11 @@ pub fn deferred(gpu: &Gpu) -> Frame {
 
 /// A target of twice the size each way, which is 4K, scaled down.
 pub fn large_target(gpu: &Gpu) -> Frame {
-    let large = gpu.target(gpu.size.map(|side| 2 * side), Rgba8Unorm, 1);
+    target_of(gpu, gpu.size.map(|side| 2 * side))
+}
+
+pub fn target_of(gpu: &Gpu, size: [u32; 2]) -> Frame {
+    let large = gpu.target(size, Rgba8Unorm, 1);
     let module = gpu.shader(include_str!("../../shaders/lit.wgsl"));
     Screen::copy(gpu, &large).after(gpu, knot(gpu, &module, vec![large]))
 }
