@@ -42,6 +42,12 @@ unsafe impl Sync for Memory {}
 
 impl Memory {
     pub fn new(len: u64) -> Result<Self, OutOfMemory> {
+        Self::with_small_pages(len, 0)
+    }
+
+    /// For memory of which often no more than the first `small` bytes are used. A huge page would
+    /// take longer to zero than a small frame does to draw.
+    pub(crate) fn with_small_pages(len: u64, small: usize) -> Result<Self, OutOfMemory> {
         let len = usize::try_from(len).map_err(|_| OutOfMemory)?;
         let (start, owner) = if len < MAPPED {
             let layout = Layout::from_size_align(len + TAIL, ALIGNMENT).map_err(|_| OutOfMemory)?;
@@ -51,7 +57,9 @@ impl Memory {
             let mut pages = MmapMut::map_anon(len + TAIL).map_err(|_| OutOfMemory)?;
             // Only a hint.
             #[cfg(target_os = "linux")]
-            let _ = pages.advise(memmap2::Advice::HugePage);
+            let _ = pages.advise_range(memmap2::Advice::HugePage, small, pages.len() - small);
+            #[cfg(not(target_os = "linux"))]
+            let _ = small;
             (pages.as_mut_ptr(), Owner::Pages(pages))
         };
         Ok(Self { start: NonNull::new(start).ok_or(OutOfMemory)?, len, owner })

@@ -106,3 +106,40 @@ fn rows_and_columns_of_an_image() {
         Kernel::on_words(&source).input(&input).workgroups(groups).expect(&expected);
     }
 }
+
+/// Rows of few such workgroups run one at a time, and longer ones side by side.
+#[test]
+fn small_workgroups_know_who_they_are() {
+    for size @ [width, height] in [[1, 1], [2, 1], [3, 1], [2, 2], [1, 5], [5, 3]] {
+        let invocations = width * height;
+        let source = format!(
+            "@compute @workgroup_size({width}, {height}) fn main(
+                @builtin(global_invocation_id) global: vec3u,
+                @builtin(local_invocation_index) index: u32,
+                @builtin(workgroup_id) group: vec3u,
+                @builtin(num_workgroups) groups: vec3u,
+            ) {{
+                let first = (group.y * groups.x + group.x) * {invocations};
+                var sum = global.x + 1000 * global.y;
+                for (var step = 0u; step < group.x % 7; step++) {{ sum += 100000; }}
+                output[first + index] = sum;
+                storageBarrier();
+                let next = output[first + (index + 1) % {invocations}];
+                storageBarrier();
+                output[first + index] = next;
+            }}"
+        );
+        for columns in [1, 37, 131] {
+            let word = |at: u32| {
+                let (group, index) = (at / invocations, (at + 1) % invocations);
+                let (group, local) =
+                    ([group % columns, group / columns], [index % width, index / width]);
+                let [x, y] = [0, 1].map(|axis| group[axis] * size[axis] + local[axis]);
+                x + 1000 * y + 100_000 * (group[0] % 7)
+            };
+            let words = (0..2 * columns * invocations).map(word);
+            let expected: Vec<u32> = words.chain([crate::kernel::UNWRITTEN; 64]).collect();
+            Kernel::on_words(&source).workgroups([columns, 2, 1]).expect(&expected);
+        }
+    }
+}

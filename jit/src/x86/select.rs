@@ -46,6 +46,7 @@ pub(super) fn select(function: &Function, target: Target) -> Program {
         homes: SecondaryMap::with_capacity(function.insts.len()),
         jumps: SecondaryMap::new(),
     };
+    selector.asm.program.insts.reserve(2 * selector.parts * function.insts.len());
     selector.open_block();
     // The argument's register must be read before anything is allocated over it.
     let arg =

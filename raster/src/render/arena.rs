@@ -26,7 +26,7 @@ pub(super) struct Slab(std::ops::Range<usize>);
 impl Arena {
     pub fn new() -> Result<Self, OutOfMemory> {
         Ok(Self {
-            memory: Memory::new(VERTEX_BYTES as u64)?,
+            memory: Memory::with_small_pages(VERTEX_BYTES as u64, 1 << 20)?,
             bytes_taken: 0.into(),
             entries_taken: 0.into(),
         })

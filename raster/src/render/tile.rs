@@ -24,6 +24,8 @@ const SCANNED: usize = 256;
 const LATE_PIXELS: i32 = 4096;
 /// Beyond this many fragments, they are shaded without waiting for what may hide them.
 const MAX_WAITING: usize = 1 << 14;
+/// A header, and a mask for each of eight samples.
+const MAX_WORDS: usize = 9;
 /// A primitive whose rectangle in the tile has more pixels is scanned in blocks of 8x8, not 4x4.
 const LARGE: i32 = 256;
 
@@ -51,7 +53,11 @@ impl Tile {
         runs: &Runs,
         caller: &mut Caller,
     ) -> Result<(), Fault> {
-        self.records.resize(BATCH + Lanes::MAX as usize, bytemuck::Zeroable::zeroed());
+        if self.records.is_empty() {
+            // Pages that stay untouched cost nothing, which they would if these were filled.
+            self.records = bytemuck::zeroed_vec(BATCH + Lanes::MAX as usize);
+            self.fragments = vec![0; MAX_WAITING + (SCANNED * BLOCKS + 1) * MAX_WORDS];
+        }
         self.primitives.clear();
         self.segments.clear();
         (self.records_used, self.fragments_used) = (0, 0);
@@ -133,10 +139,6 @@ impl Tile {
         caller: &mut Caller,
     ) -> Result<(), Fault> {
         let (state, start) = (&round.pass.states[index], self.fragments_used);
-        let room = start + (count * BLOCKS + 1) * (1 + round.pass.targets.samples as usize);
-        if self.fragments.len() < room {
-            self.fragments.resize(room, 0);
-        }
         let mut bytes_written = 0;
         let args = ScanArgs {
             constants: &state.constants,
@@ -170,7 +172,7 @@ impl Tile {
             1 => self.shade_samples::<2>(round, origin, caller),
             2 => self.shade_samples::<3>(round, origin, caller),
             4 => self.shade_samples::<5>(round, origin, caller),
-            _ => self.shade_samples::<9>(round, origin, caller),
+            _ => self.shade_samples::<MAX_WORDS>(round, origin, caller),
         };
         self.segments.clear();
         self.fragments_used = 0;
