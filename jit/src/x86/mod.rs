@@ -15,6 +15,7 @@ mod opcodes;
 mod patterns;
 mod scalar;
 mod select;
+mod shapes;
 mod target;
 mod vector;
 

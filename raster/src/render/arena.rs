@@ -5,8 +5,8 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use crate::{Memory, OutOfMemory};
 
-const VERTEX_BYTES: usize = 48 << 20;
-const BIN_ENTRIES: usize = 2 << 20;
+const VERTEX_BYTES: usize = 24 << 20;
+const BIN_ENTRIES: usize = 600_000;
 /// Threads take vertex memory in slabs, so that small draws share no counter.
 const SLAB: usize = 64 << 10;
 

@@ -1,213 +1,18 @@
-//! Runs a workgroup that is wider than a vector, by splitting the kernel at its barriers.
-//!
-//! The input is predicated for the whole workgroup at once. Control flow that holds a barrier, or
-//! jumps out to some that does, is "outer": it still runs once for the workgroup, and asks whether
-//! any lane of any group is executing. Each stretch of code between outer nodes is a segment, and
-//! becomes a loop over the groups of lanes. Only values that cross segments are saved, and not
-//! even those if they are cheap to recompute, which also keeps them affine.
+//! Writes each segment as a loop over the groups of lanes, and saves what crosses between them.
 
-use cranelift_entity::{EntitySet, SecondaryMap};
 use rustc_hash::FxHashMap;
 
-use super::Classes;
+use super::plan::{Home, Plan};
 use crate::{
     build::{
         self,
-        rewrite::{Rewrite, Source, map_insts},
+        rewrite::{Rewrite, Source},
     },
     dsl::{self, Bool, Ptr, Scalar, Uint, Var},
-    ir::{Function, Label, Lanes, Node, Op, Region, Step, Type, Value, Values},
-    passes::structure::{self, Constructs},
+    ir::{Label, Node, Op, Region, Type, Value, Values},
 };
 
-/// The most instructions that are recomputed rather than saved.
-const MAX_RECOMPUTED: u32 = 12;
-
-pub fn run(mut function: Function, lanes: u32) -> Function {
-    let Lanes::Workgroup(count) = function.lanes else { return function };
-    let header = Function { lanes: Lanes::Fixed(lanes), ..function.header() };
-    if count <= lanes {
-        let nothing =
-            |value| (function[value].op == Op::Barrier).then(|| Uint::undefined().value());
-        return map_insts(&function, header, |value, _| nothing(value));
-    }
-    words_beside_loads(&mut function);
-    let mut plan = Plan {
-        function: &function,
-        classes: Classes::new(&function),
-        constructs: structure::constructs(&function),
-        homes: SecondaryMap::new(),
-        saved: EntitySet::new(),
-        summaries: EntitySet::new(),
-        segments: 0,
-    };
-    plan.region(&function.body);
-    build::rebuild(&function, header, || {
-        let mut split = Split {
-            source: Source::new(&function),
-            plan: &plan,
-            lanes,
-            groups: count.div_ceil(lanes),
-            segment: 0,
-            group: 0.into(),
-            slots: FxHashMap::default(),
-        };
-        split.outer_region(&function.body);
-    })
-}
-
-/// Only words can be saved, so a load of several must be taken apart before any barrier. Folding
-/// and numbering may have left that to anywhere that the load is visible.
-fn words_beside_loads(function: &mut Function) {
-    fn gather(region: &mut Region, function: &Function, words: &SecondaryMap<Value, Values>) {
-        for mut node in std::mem::take(&mut region.nodes) {
-            let followers = match &mut node {
-                Node::Inst(value) if matches!(function[*value].op, Op::Word(_)) => continue,
-                Node::Inst(value) => &words[*value][..],
-                Node::If(_, body) | Node::Scope(_, body) => {
-                    gather(body, function, words);
-                    &[]
-                }
-            };
-            region.nodes.push(node);
-            region.nodes.extend(followers.iter().copied().map(Node::Inst));
-        }
-        region.end.body.iter_mut().for_each(|body| gather(body, function, words));
-    }
-    let (mut body, mut words) =
-        (std::mem::take(&mut function.body), SecondaryMap::<_, Values>::new());
-    body.walk(&mut |step| match step {
-        Step::Inst(value) if matches!(function[value].op, Op::Word(_)) => {
-            words[function[value].args[0]].push(value);
-        }
-        _ => {}
-    });
-    gather(&mut body, function, &words);
-    function.body = body;
-}
-
-#[derive(Clone, Copy, PartialEq, Default)]
-enum Home {
-    /// Inside a construct that isn't outer, where only its own segment can see it.
-    #[default]
-    Inner,
-    Segment(u32),
-    /// A parameter of an outer label.
-    Outer,
-    /// Recomputed at each use, at this cost.
-    Nowhere(u32),
-}
-
-struct Plan<'f> {
-    function: &'f Function,
-    classes: Classes,
-    constructs: Constructs,
-    homes: SecondaryMap<Value, Home>,
-    saved: EntitySet<Value>,
-    /// Uniform values that follow from an `Any`, and so may differ between groups.
-    summaries: EntitySet<Value>,
-    segments: u32,
-}
-
-impl<'f> Plan<'f> {
-    /// Each segment of an outer region, with the outer node after it. The last has none.
-    fn segments(&self, region: &'f Region) -> Vec<(&'f [Node], Option<&'f Node>)> {
-        let is_outer = |node: &Node| match node {
-            Node::Inst(value) => self.function[*value].op == Op::Barrier,
-            Node::If(..) => true,
-            Node::Scope(label, _) => {
-                self.constructs[*label].has_barrier || self.constructs[*label].escapes
-            }
-        };
-        let outer = region.nodes.iter().filter(|node| is_outer(node)).map(Some).chain([None]);
-        region.nodes.split(is_outer).zip(outer).collect()
-    }
-
-    /// Whether one copy of the value serves every group.
-    fn is_shared(&self, value: Value) -> bool {
-        self.classes.is_uniform(value) && !self.summaries.contains(value)
-    }
-
-    fn home(&mut self, value: Value) -> Home {
-        let inst = &self.function[value];
-        let summarizes =
-            inst.op == Op::Any || inst.args.iter().any(|&arg| self.summaries.contains(arg));
-        if summarizes && inst.op.is_pure() && self.classes.is_uniform(value) {
-            self.summaries.insert(value);
-        }
-        let cost = inst.args.iter().try_fold(inst.op.cost(), |sum, &arg| match self.homes[arg] {
-            Home::Nowhere(cost) => Some(sum + cost),
-            _ => self.is_shared(arg).then_some(sum),
-        });
-        let recomputable = inst.op.is_pure() && (inst.args.is_empty() || !self.is_shared(value));
-        match cost {
-            _ if self.summaries.contains(value) => Home::Nowhere(MAX_RECOMPUTED),
-            Some(cost @ ..=MAX_RECOMPUTED) if recomputable && !matches!(inst.op, Op::Load(_)) => {
-                Home::Nowhere(cost)
-            }
-            _ => Home::Segment(self.segments),
-        }
-    }
-
-    /// Notes a use in the current segment or, with `after`, once its loop has finished.
-    fn used(&mut self, value: Value, after: bool) {
-        match self.homes[value] {
-            Home::Nowhere(_) => {
-                self.function[value].args.iter().for_each(|&arg| self.used(arg, after))
-            }
-            Home::Segment(home) if after || home != self.segments => _ = self.saved.insert(value),
-            _ => {}
-        }
-    }
-
-    fn region(&mut self, region: &'f Region) {
-        let function = self.function;
-        for (nodes, outer) in self.segments(region) {
-            self.segments += 1;
-            for node in nodes {
-                match node {
-                    Node::Inst(value) => self.homes[*value] = self.home(*value),
-                    Node::Scope(label, _) => self.settle(*label, Home::Segment(self.segments)),
-                    Node::If(..) => unreachable!("an `if` in an outer region is outer"),
-                }
-                if !matches!(node, Node::Inst(value) if matches!(self.homes[*value], Home::Nowhere(_)))
-                {
-                    node.walk(&mut |step: Step| {
-                        step.uses(function).iter().for_each(|&v| self.used(v, false))
-                    });
-                }
-            }
-            match outer {
-                Some(Node::Inst(_)) => {}
-                Some(Node::If(condition, body)) => {
-                    self.used(*condition, self.is_shared(*condition));
-                    self.region(body);
-                }
-                Some(Node::Scope(label, body)) => {
-                    self.settle(*label, Home::Outer);
-                    self.region(body);
-                }
-                None => {
-                    for (&param, &arg) in
-                        function.params[region.end.label].iter().zip(&region.end.args)
-                    {
-                        self.used(arg, self.is_shared(param));
-                    }
-                    if let Some(body) = &region.end.body {
-                        self.settle(region.end.label, Home::Outer);
-                        self.region(body);
-                    }
-                }
-            }
-        }
-    }
-
-    fn settle(&mut self, label: Label, home: Home) {
-        self.function.params[label].iter().for_each(|&param| self.homes[param] = home);
-    }
-}
-
-struct Split<'f> {
+pub(super) struct Split<'f> {
     source: Source<'f>,
     plan: &'f Plan<'f>,
     lanes: u32,
@@ -218,7 +23,20 @@ struct Split<'f> {
 }
 
 impl<'f> Split<'f> {
-    fn outer_region(&mut self, region: &'f Region) {
+    pub fn new(plan: &'f Plan<'f>, lanes: u32, groups: u32) -> Self {
+        let source = Source::new(plan.function);
+        Self {
+            source,
+            plan,
+            lanes,
+            groups,
+            segment: 0,
+            group: 0.into(),
+            slots: FxHashMap::default(),
+        }
+    }
+
+    pub fn outer_region(&mut self, region: &'f Region) {
         let (function, plan) = (self.source.function, self.plan);
         let shared_params =
             |label: Label| function.params[label].iter().copied().filter(|&v| plan.is_shared(v));
