@@ -18,8 +18,8 @@ use crate::{Fault, engine::Caller};
 
 /// Quads that are shaded at a time, so that they stay in the first cache.
 const QUADS: usize = 1024;
-/// A light shader, or a heavy one, runs on a whole block only if it has so many of its 64 pixels.
-const DENSE: [u32; 2] = [10, 52];
+/// A heavy shader runs on a whole block only if it has so many of its 64 pixels.
+const DENSE: u32 = 52;
 
 #[derive(Default)]
 pub(super) struct Queue {
@@ -85,7 +85,8 @@ impl<const WORDS: usize> Lists<'_, WORDS> {
     fn add(&mut self, mut fragments: &[[u64; WORDS]]) -> Result<(), Fault> {
         let pipeline = &self.target.state.pipeline;
         // Opaque fragments have been made disjoint, so their order no longer matters.
-        let (ordered, least_dense) = (!pipeline.is_opaque, DENSE[usize::from(pipeline.is_heavy)]);
+        let (ordered, least_dense) =
+            (!pipeline.is_opaque, if pipeline.is_heavy { DENSE } else { 1 });
         while let [fragment, rest @ ..] = fragments {
             fragments = rest;
             let (header, covered) = (Header(fragment[0]), covered(fragment));
@@ -122,7 +123,9 @@ impl<const WORDS: usize> Lists<'_, WORDS> {
             let first = covered.trailing_zeros() & 48;
             plain_for!(quad in 0..4, {
                 let (pixel, mut coverage) = (first + 4 * quad as u32, 0);
-                plain_for!(word in 1..WORDS, coverage |= ((fragment[word] >> pixel) as u32 & 15) << (4 * (word - 1)));
+                plain_for!(word in 1..WORDS, {
+                    coverage |= ((fragment[word] >> pixel) as u32 & 15) << (4 * (word - 1));
+                });
                 self.quads[used] = Quad { place: fragment[0] as u32 + pixel, coverage };
                 used += (coverage != 0) as usize;
             });

@@ -139,6 +139,7 @@ impl Tile {
         caller: &mut Caller,
     ) -> Result<(), Fault> {
         let (state, start) = (&round.pass.states[index], self.fragments_used);
+        assert!(start <= MAX_WAITING && count <= SCANNED, "the fragments have room");
         let mut bytes_written = 0;
         let args = ScanArgs {
             constants: &state.constants,
