@@ -1,9 +1,10 @@
 //! Writes a PNG in bands of rows that are compressed side by side. One thread would take longer
 //! over it than many frames take to draw. The bytes don't depend on the number of threads.
 
-use std::io::{self, Write};
-
-use rayon::prelude::*;
+use std::{
+    io::{self, Write},
+    sync::mpsc,
+};
 
 const BAND_BYTES: usize = 256 << 10;
 const ZLIB_HEADER: usize = 2;
@@ -21,18 +22,26 @@ pub fn write(out: impl Write, rows: &[&[u8]]) -> io::Result<()> {
     let blank = vec![0; rows[0].len()];
     let above_and_rows = [&[&blank[..]], rows].concat();
     let pairs: Vec<&[&[u8]]> = above_and_rows.windows(2).collect();
-    let bands = pairs.par_chunks(BAND_BYTES.div_ceil(blank.len())).map(compress);
-    let bands: Vec<Band> = bands.collect::<io::Result<_>>()?;
-
     let mut encoder = png::Encoder::new(out, blank.len() as u32 / 4, rows.len() as u32);
     encoder.set_color(png::ColorType::Rgba);
-    let mut writer = encoder.write_header()?;
-    writer.write_chunk(png::chunk::IDAT, &bands[0].bytes[..ZLIB_HEADER])?;
-    for band in &bands {
-        writer.write_chunk(png::chunk::IDAT, &band.bytes[ZLIB_HEADER..])?;
-    }
+    let (mut writer, mut adler) = (encoder.write_header()?, 1);
+
+    // Each band is written while later ones are compressed, and leaves its memory to them.
+    rayon::in_place_scope_fifo(|scope| {
+        let start = |pairs| {
+            let (sender, receiver) = mpsc::channel();
+            scope.spawn_fifo(move |_| drop(sender.send(compress(pairs))));
+            receiver
+        };
+        let bands: Vec<_> = pairs.chunks(BAND_BYTES.div_ceil(blank.len())).map(start).collect();
+        for (index, band) in bands.into_iter().flatten().enumerate() {
+            let (band, skipped) = (band?, if index == 0 { 0 } else { ZLIB_HEADER });
+            writer.write_chunk(png::chunk::IDAT, &band.bytes[skipped..])?;
+            adler = joined_adler(adler, &band);
+        }
+        io::Result::Ok(())
+    })?;
     let last_block = [1, 0, 0, 0xff, 0xff];
-    let adler = bands.iter().fold(1, |before, band| joined_adler(before, band));
     writer.write_chunk(png::chunk::IDAT, &[&last_block[..], &adler.to_be_bytes()].concat())?;
     Ok(writer.finish()?)
 }

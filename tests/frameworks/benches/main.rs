@@ -33,11 +33,12 @@ fn main() -> ExitCode {
     yardstick::main(&scenes, softlane::instance)
 }
 
-/// The tests' poster, as wide as the target.
+/// The tests' poster, fitted to the target.
 fn poster(gpu: &Gpu, antialiasing_method: AaConfig) -> Frame {
     let [width, height] = gpu.size;
     let mut scene = vello::Scene::new();
-    let scale = Affine::scale(f64::from(width) / f64::from(drawings::WIDTH));
+    let fit = |target: u32, own: u32| f64::from(target) / f64::from(own);
+    let scale = Affine::scale(fit(width, drawings::WIDTH).min(fit(height, drawings::HEIGHT)));
     untimed(|| scene.append(&drawings::poster(), Some(scale)));
     let usage = TextureUsages::STORAGE_BINDING | TextureUsages::COPY_SRC;
     let descriptor = gpu::texture(gpu.size, TextureFormat::Rgba8Unorm, usage);
