@@ -51,7 +51,7 @@ fn work_that_does_not_fit_loses_the_device() {
         for options in jit_and_interpreter() {
             // A pass needs room for its vertices, whatever its shaders are.
             for (stage, source) in [(Stage::Compute, hungry), (Stage::Vertex, modest)] {
-                cap_memory(32 * MIB);
+                cap_memory(16 * MIB);
                 let rig = Rig::new(options.threads(1));
                 let job = rig.job(stage, source).unwrap();
                 let _ = rig.catch(OutOfMemory, || job.run(1));
