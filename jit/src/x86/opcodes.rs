@@ -90,7 +90,7 @@ opcodes! {
     CVTPS2PH = INVALID VEX_Vcvtps2ph_xmmm128_ymm_imm8 EVEX_Vcvtps2ph_ymmm256_k1z_zmm_imm8_sae;
     CVTPH2PS = INVALID VEX_Vcvtph2ps_ymm_xmmm128 EVEX_Vcvtph2ps_zmm_k1z_ymmm256_sae;
     PMOVDW = INVALID INVALID EVEX_Vpmovdw_ymmm256_k1z_zmm;
-    PACKUSDW = INVALID VEX_Vpackusdw_ymm_ymm_ymmm256 INVALID;
+    PSHUFB = INVALID VEX_Vpshufb_ymm_ymm_ymmm256 INVALID;
     PERMQ = INVALID VEX_Vpermq_ymm_ymmm256_imm8 INVALID;
 
     PSHUFD = Pshufd_xmm_xmmm128_imm8 VEX_Vpshufd_ymm_ymmm256_imm8 EVEX_Vpshufd_zmm_k1z_zmmm512b32_imm8;

@@ -17,6 +17,8 @@ pub(super) enum Pattern {
     C,
     /// These bits in every lane.
     K(u32),
+    /// These bits in the even lanes and the odd.
+    Alternating([u32; 2]),
     Unary(Opcode, Tree),
     UnaryWith(Opcode, Tree, u8),
     Binary(Opcode, Tree, Tree),
@@ -37,6 +39,8 @@ use Pattern::*;
 
 const SIGN: u32 = 0x8000_0000;
 const NEAREST: u8 = 8;
+/// The bytes of four words' low halves.
+const LOW_HALVES: Pattern = Alternating([0x0504_0100, 0x0d0c_0908]);
 
 /// `ty` is the result's, and `count` the second argument if that is a constant.
 #[rustfmt::skip]
@@ -119,7 +123,7 @@ pub(super) fn pattern(op: Op, ty: Type, count: Option<u8>, isa: Isa) -> Pattern 
         (Op::RoundToInt, _) => Unary(CVTPS2DQ, &A),
         (Op::ToHalf, _) => Widen(WIDEN_HALVES, &Narrow(CVTPS2PH, &A, Some(0))),
         (Op::FromHalf, Avx512) => Widen(CVTPH2PS, &Narrow(PMOVDW, &A, None)),
-        (Op::FromHalf, _) => Widen(CVTPH2PS, &UnaryWith(PERMQ, &Binary(PACKUSDW, &Binary(PAND, &A, &K(0xffff)), &K(0)), 8)),
+        (Op::FromHalf, _) => Widen(CVTPH2PS, &UnaryWith(PERMQ, &Binary(PSHUFB, &A, &LOW_HALVES), 8)),
         (Op::Bitcast, _) => A,
         (Op::Quad(lanes), _) => UnaryWith(PSHUFD, &A, lanes),
         _ => unreachable!("the vectorizer leaves no {op:?} for vector registers"),

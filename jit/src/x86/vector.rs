@@ -96,6 +96,7 @@ impl Assembler {
             Pattern::B => return args[1],
             Pattern::C => return args[2],
             Pattern::K(bits) => return self.splat_constant(bits),
+            Pattern::Alternating(bits) => return self.table(|lane| bits[lane % 2], full),
             Pattern::Unary(opcode, a) => {
                 let a = expand(a);
                 self.unary(opcode, a)

@@ -77,6 +77,13 @@ impl Filter {
             .collect()
     }
 
+    /// Finishes a row before it decodes the next, so that fewer values wait in registers.
+    fn mix_corners(self, corners: &[Corner], weights: &[Uint]) -> Mixed {
+        let Some((&weight, inner)) = weights.split_last() else { return self.corner(&corners[0]) };
+        let (near, far) = corners.split_at(corners.len() / 2);
+        self.mix(&self.mix_corners(near, inner), &self.mix_corners(far, inner), weight)
+    }
+
     /// Whether all that it mixes is finite, so that a texel with no weight has no effect.
     pub fn is_finite(self) -> bool {
         self.layout.kind != Kind::Float || self.reference.is_some()
@@ -90,19 +97,14 @@ impl Filter {
         let is_centred = footprint.is_centred();
         let one = || set(self.corner(&footprint.first(!is_likely)));
         dsl::if_else(is_centred.all(), one, || {
-            let corners: Vec<Mixed> =
-                footprint.corners().iter().map(|corner| self.corner(corner)).collect();
-            let halve = |corners: Vec<Mixed>, weight| {
-                corners.chunks(2).map(|pair| self.mix(&pair[0], &pair[1], weight)).collect()
-            };
-            let mixed = footprint.weights().into_iter().fold(corners.clone(), halve).swap_remove(0);
+            let corners = footprint.corners();
+            let mixed = self.mix_corners(&corners, &footprint.weights());
+            set(mixed.clone());
             // A lane's result must not depend on the way that the others make it go.
-            let is_first = is_centred & !self.is_finite();
-            set(corners[0]
-                .iter()
-                .zip(mixed)
-                .map(|(&first, all)| is_first.select(first, all))
-                .collect());
+            dsl::when(is_centred.any() & !self.is_finite(), || {
+                let first = self.corner(&footprint.first(true)).into_iter().zip(mixed);
+                set(first.map(|(first, all)| is_centred.select(first, all)).collect());
+            });
         });
         result.into_iter().map(Var::get).collect()
     }
