@@ -25,6 +25,8 @@ pub fn isolated_under(wrapper: &[&str], body: impl FnOnce()) -> Option<String> {
         .arg(env::current_exe().unwrap())
         .args(["--exact", thread.name().unwrap(), "--include-ignored", "--nocapture"])
         .env(MARK, "1")
+        // Printing a backtrace deadlocks under a cap on memory.
+        .env("RUST_BACKTRACE", "0")
         .output()
         .unwrap();
     let [report, errors] =
