@@ -232,6 +232,14 @@ impl<'a> Canvas<'a> {
         self.pass(|pass| self.draw(pass, pipeline, vertices));
     }
 
+    /// A whole pass of one plain draw, into `color` in place of the canvas's own target.
+    pub fn render_into(&self, color: Option<wgpu::RenderPassColorAttachment>, vertices: &[Vertex]) {
+        let descriptor =
+            wgpu::RenderPassDescriptor { color_attachments: &[color], ..Default::default() };
+        let pipeline = self.pipeline(State::default());
+        self.gpu.pass(&descriptor, |pass| self.draw(pass, &pipeline, vertices));
+    }
+
     /// The first target, row by row: as [`Rgba`], or as `f32` if the shader used `encode`.
     pub fn pixels<T: bytemuck::Pod>(&self) -> Vec<T> {
         self.gpu.texels(&self.colors[0])

@@ -176,16 +176,7 @@ fn one_layer_of_a_multisampled_array_resolves_to_one_level_of_another() {
             wgpu::RenderPassColorAttachment { resolve_target: Some(&resolved), ..color }
         });
         let canvas = Canvas::multisampled(gpu, SIZE, &[Rgba8Unorm], 4);
-        gpu.pass(
-            &wgpu::RenderPassDescriptor { color_attachments: &[color], ..Default::default() },
-            |pass| {
-                canvas.draw(
-                    pass,
-                    &canvas.pipeline(State::default()),
-                    &exact::vertices(SIZE, &triangles),
-                );
-            },
-        );
+        canvas.render_into(color, &exact::vertices(SIZE, &triangles));
         layers()
     });
     check_close("samples", &layers[1][0], &painted, 1e-6);

@@ -195,16 +195,7 @@ fn one_slice_of_a_3d_texture_is_drawn_to_as_srgb() {
         let color = attach(&view, stored(LoadOp::Load))
             .map(|color| wgpu::RenderPassColorAttachment { depth_slice: Some(1), ..color });
         let canvas = Canvas::with_formats(gpu, size, &[Rgba8UnormSrgb]);
-        gpu.pass(
-            &wgpu::RenderPassDescriptor { color_attachments: &[color], ..Default::default() },
-            |pass| {
-                canvas.draw(
-                    pass,
-                    &canvas.pipeline(State::default()),
-                    &exact::vertices(size, &triangles),
-                );
-            },
-        );
+        canvas.render_into(color, &exact::vertices(size, &triangles));
         gpu.mip_bytes(&texture, 1)
     });
     let expected =
