@@ -55,10 +55,9 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
 }
 
 pub fn load(path: &Path, field: &Field) -> Result<Vec<u8>> {
-    let open = field.open_array();
+    let (start, stride) = field.open_array().unwrap_or((field.buffer_bytes(), 0));
     if is_text(path) {
         let slots_in = |bytes| field.clone().in_buffer_of(bytes).slots();
-        let (start, stride) = open.unwrap_or((field.buffer_bytes(), 0));
         let fixed = slots_in(start).len();
         let each = slots_in(start + stride).len() - fixed;
         return read_numbers(path, |count| {
@@ -66,7 +65,7 @@ pub fn load(path: &Path, field: &Field) -> Result<Vec<u8>> {
             Ok((size, slots_in(size)))
         });
     }
-    let (bytes, (start, stride)) = (read_bytes(path)?, open.unwrap_or((field.buffer_bytes(), 0)));
+    let bytes = read_bytes(path)?;
     elements(field, bytes.len(), start, stride, "bytes")
         .with_context(|| path.display().to_string())?;
     Ok(bytes)

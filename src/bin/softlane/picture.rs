@@ -35,6 +35,10 @@ impl Precision {
     }
 }
 
+pub fn channel_bytes(image: &DynamicImage) -> u8 {
+    image.color().bytes_per_pixel() / image.color().channel_count()
+}
+
 /// A frame that has been drawn.
 pub struct Picture {
     texels: softlane::Texels,

@@ -9,7 +9,7 @@ use image::{
 use naga::ImageDimension;
 use wgpu::{TextureFormat, TextureViewDimension, util::DeviceExt};
 
-use crate::gpu::Gpu;
+use crate::{gpu::Gpu, picture::channel_bytes};
 
 /// Which `--texture` a name asks for, if it is one that says.
 pub fn number(name: &str) -> Option<usize> {
@@ -58,15 +58,14 @@ pub fn create(
 
     let levels: Vec<_> = std::iter::successors(Some(top), halve).collect();
     let channels = levels.iter().flat_map(|level| level.as_raw());
-    let (format, bytes): (_, Vec<u8>) =
-        if image.color().bytes_per_pixel() > image.color().channel_count() {
-            (
-                TextureFormat::Rgba16Float,
-                channels.flat_map(|&it| f16::from_f32(it).to_le_bytes()).collect(),
-            )
-        } else {
-            (TextureFormat::Rgba8Unorm, channels.map(|it| (it * 255.0).round() as u8).collect())
-        };
+    let (format, bytes): (_, Vec<u8>) = if channel_bytes(image) > 1 {
+        (
+            TextureFormat::Rgba16Float,
+            channels.flat_map(|&it| f16::from_f32(it).to_le_bytes()).collect(),
+        )
+    } else {
+        (TextureFormat::Rgba8Unorm, channels.map(|it| (it * 255.0).round() as u8).collect())
+    };
     let descriptor = wgpu::TextureDescriptor {
         label: None,
         size: wgpu::Extent3d { width, height, depth_or_array_layers: layers },

@@ -10,7 +10,8 @@ use softlane::compare::{Difference, Grid, Number};
 use crate::{
     buffers,
     field::{Field, Slot},
-    output, picture,
+    output,
+    picture::{self, channel_bytes},
 };
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -119,8 +120,4 @@ impl Outcome<'_> {
             Self::Numbers(_) => format!("index {x}"),
         }
     }
-}
-
-fn channel_bytes(image: &DynamicImage) -> u8 {
-    image.color().bytes_per_pixel() / image.color().channel_count()
 }
